@@ -1,0 +1,110 @@
+package conf
+
+import "math"
+
+// hq's own settings.
+var (
+	Threads = intKey("hq.threads", "0", 0, 4096,
+		"How many workers a statement may use. 0 means the cores that the process may use.")
+	MemoryLimit = sizeKey("hq.memory.limit", "",
+		"The memory that operators may hold before they spill. Empty means a share of the memory that the process may use.")
+	BatchRows = intKey("hq.batch.rows", "2048", 1, 32768,
+		"The most rows in a batch. Results do not depend on it.")
+	Optimizer = boolKey("hq.optimizer", "on",
+		"Whether the optional optimizer passes run. Partitions are pruned either way, and results are the same.")
+	ScratchDir = stringKey("hq.scratch.dir", "",
+		"The local directory for spill files and temporary tables. Empty means the system's temporary directory.")
+	Compat = choiceKey(compatName, "4.1", []string{"4.1", "3.1", "2.3"},
+		"The Hive version whose defaults apply to Hive's own switches. A switch that is set explicitly wins.")
+)
+
+// The session and the command line.
+var (
+	WarehouseDir = stringKey("hive.metastore.warehouse.dir", "",
+		"Where managed tables and the embedded catalog live. Empty means `hq/warehouse` in the user's data directory.")
+	MetastoreURIs = stringKey("hive.metastore.uris", "",
+		"A Hive Metastore to use. hq has only its embedded catalog so far, and refuses to open it when this is set.")
+	DefaultFS = stringKey("fs.defaultFS", "",
+		"The file system of paths that name none. Empty means the local one.").formerly("fs.default.name")
+	LogDir = stringKey("hive.log.dir", "",
+		"The directory of `hive.log`. Empty means `hq` in the user's state directory. Read when a session starts.")
+	PrintHeader = boolKey("hive.cli.print.header", "false",
+		"Whether the command line prints column names before the rows.")
+	IgnoreErrors = boolKey("hive.cli.errors.ignore", "false",
+		"Whether a script goes on after a statement fails.")
+	UniqueColumnNames = boolKey("hive.resultset.use.unique.column.names", "true",
+		"Whether the columns that `*` selects are named `table.column` in a result.")
+	Substitute = boolKey("hive.variable.substitute", "true",
+		"Whether `${name}` in a statement is replaced by the variable's value.")
+	SubstituteDepth = intKey("hive.variable.substitute.depth", "40", 1, 1000,
+		"How deeply variables may refer to other variables.")
+)
+
+// The language.
+var (
+	TimeZone = stringKey("hive.local.time.zone", "LOCAL",
+		"The session's time zone, such as `Asia/Shanghai`. `LOCAL` means that of the process.")
+	NullsLast = boolKey("hive.default.nulls.last", "true",
+		"Whether NULL sorts last in ascending order, and first in descending order.").preset("false", "3.1", "2.3")
+	DatetimeFormatter = choiceKey("hive.datetime.formatter", "DATETIME", []string{"DATETIME", "SIMPLE"},
+		"Whether date patterns follow Java's DateTimeFormatter or SimpleDateFormat.").preset("SIMPLE", "3.1", "2.3")
+	DatetimeResolver = choiceKey("hive.datetime.formatter.resolver.style", "SMART", []string{"SMART", "STRICT", "LENIENT"},
+		"How the DATETIME formatter treats a field that is out of range, such as 31 April.")
+	StrictTimestampConversion = boolKey("hive.strict.timestamp.conversion", "true",
+		"Whether casts between numbers and dates or timestamps are refused.").preset("false", "3.1", "2.3")
+	IntTimestampInSeconds = boolKey("hive.int.timestamp.conversion.in.seconds", "false",
+		"Whether an integer cast to TIMESTAMP counts seconds instead of milliseconds.")
+	GroupByPosition = boolKey("hive.groupby.position.alias", "false",
+		"Whether an integer in GROUP BY is a position in the select list.").formerly("hive.groupby.orderby.position.alias")
+	OrderByPosition = boolKey("hive.orderby.position.alias", "true",
+		"Whether an integer in ORDER BY is a position in the select list.")
+	QuotedIdentifiers = choiceKey("hive.support.quoted.identifiers", "column", []string{"column", "none", "standard"},
+		"`none` makes a name in backticks a regular expression over column names; `standard` makes double quotes enclose names.")
+	MapredMode = stringKey("hive.mapred.mode", "",
+		"`strict` turns on the three `hive.strict.checks` switches, and `nonstrict` turns them off.")
+	StrictPartitionFilter = boolKey("hive.strict.checks.no.partition.filter", "false",
+		"Whether a scan of a partitioned table needs a filter on a partition column.")
+	StrictOrderByLimit = boolKey("hive.strict.checks.orderby.no.limit", "false",
+		"Whether ORDER BY needs a LIMIT.")
+	StrictCartesianProduct = boolKey("hive.strict.checks.cartesian.product", "false",
+		"Whether a join needs a condition.")
+)
+
+// Reading.
+var (
+	FetchConversion = choiceKey("hive.fetch.task.conversion", "more", []string{"none", "minimal", "more"},
+		"Which queries run as a single streaming fetch stage. Results are the same under each.")
+	SplitMaxSize = sizeKey("mapreduce.input.fileinputformat.split.maxsize", "256000000",
+		"The most bytes in a split: larger files are cut, and smaller ones pooled.").formerly("mapred.max.split.size")
+	ExtendedBooleans = boolKey("hive.lazysimple.extended_boolean_literal", "false",
+		"Whether `1`, `0`, `t` and `f` in text files are booleans.")
+	ParquetSkipConversion = boolKey("hive.parquet.timestamp.skip.conversion", "true",
+		"Whether INT96 timestamps from writers other than parquet-mr are read without a shift of zone.")
+	ParquetProlepticDefault = boolKey("hive.parquet.date.proleptic.gregorian.default", "false",
+		"Whether dates in a Parquet file that names no calendar are proleptic Gregorian.")
+)
+
+// Writing and DDL.
+var (
+	DefaultFileFormat = choiceKey("hive.default.fileformat", "TextFile",
+		[]string{"TextFile", "SequenceFile", "RCFile", "ORC", "Parquet"},
+		"The format of a table created without STORED AS.")
+	DynamicPartition = boolKey("hive.exec.dynamic.partition", "true",
+		"Whether an INSERT may take partition values from its rows.")
+	DynamicPartitionMode = stringKey("hive.exec.dynamic.partition.mode", "nonstrict",
+		"`strict` demands a static value for the first partition column; any other value does not.")
+	MaxDynamicPartitions = intKey("hive.exec.max.dynamic.partitions", "1000", 0, math.MaxInt32,
+		"The most partitions that one INSERT may write.")
+	CompressOutput = boolKey("hive.exec.compress.output", "false",
+		"Whether written text and SequenceFile files are compressed.")
+	OutputCodec = stringKey("mapreduce.output.fileoutputformat.compress.codec", "org.apache.hadoop.io.compress.DefaultCodec",
+		"The class of the codec for compressed output.").formerly("mapred.output.compression.codec")
+	OutputCompressionType = choiceKey("mapreduce.output.fileoutputformat.compress.type", "RECORD", []string{"NONE", "RECORD", "BLOCK"},
+		"What a compressed SequenceFile compresses at a time.").formerly("mapred.output.compression.type")
+	ParquetCompression = stringKey("parquet.compression", "",
+		"The codec of written Parquet files, unless the table's property of the same name is set.")
+	MsckPathValidation = choiceKey("hive.msck.path.validation", "throw", []string{"throw", "skip", "ignore"},
+		"What MSCK does with a directory whose name is not a partition's.")
+	StatsAutogather = boolKey("hive.stats.autogather", "true",
+		"Whether a write records statistics in the catalog.")
+)
