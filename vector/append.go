@@ -1,0 +1,194 @@
+package vector
+
+import (
+	"math"
+	"slices"
+
+	"hq/vector/kernel"
+	"hq/vector/types"
+)
+
+// The Append methods add rows to a flat vector that borrows nothing. They copy all that they add.
+
+// MaxBytes is the most string data that one vector can address.
+const MaxBytes = math.MaxUint32
+
+// AppendInt adds a value of LayoutInt.
+func (v *Vector) AppendInt(x int64) { v.Ints, v.N = append(v.Ints, x), v.N+1 }
+
+// AppendFloat adds a value of LayoutFloat.
+func (v *Vector) AppendFloat(x float64) { v.Floats, v.N = append(v.Floats, x), v.N+1 }
+
+// AppendWide adds a value of LayoutWide, or a DECIMAL that fits the precision of any layout.
+func (v *Vector) AppendWide(x types.Int128) {
+	if v.Type.Layout() == types.LayoutInt {
+		v.AppendInt(int64(x.Lo))
+		return
+	}
+	v.Wides, v.N = append(v.Wides, x), v.N+1
+}
+
+// AppendBytes adds a value of LayoutBytes.
+func (v *Vector) AppendBytes(b []byte) {
+	v.Data = append(v.Data, b...)
+	v.EndBytes(len(v.Data) - len(b))
+}
+
+// EndBytes adds the value that the caller has appended to Data since its length was start.
+func (v *Vector) EndBytes(start int) {
+	v.Spans, v.N = append(v.Spans, Span{uint32(start), uint32(len(v.Data) - start)}), v.N+1
+}
+
+// EndList adds the array or map that the caller has appended to Kids since they had start rows.
+func (v *Vector) EndList(start int) {
+	v.Spans, v.N = append(v.Spans, Span{uint32(start), uint32(v.Kids[0].N - start)}), v.N+1
+}
+
+// EndStruct adds the struct of which the caller has appended a row to each of Kids.
+func (v *Vector) EndStruct() { v.N++ }
+
+// EndUnion adds the union whose value the caller has appended to Kids[tag].
+func (v *Vector) EndUnion(tag int) {
+	for k, kid := range v.Kids {
+		if k != tag {
+			kid.AppendNull()
+		}
+	}
+	v.AppendInt(int64(tag))
+}
+
+// AppendNull adds a NULL.
+func (v *Vector) AppendNull() {
+	v.Nulls.Add(v.N)
+	switch v.Type.Layout() {
+	case types.LayoutInt:
+		v.AppendInt(0)
+	case types.LayoutFloat:
+		v.AppendFloat(0)
+	case types.LayoutWide:
+		v.AppendWide(types.Int128{})
+	case types.LayoutBytes, types.LayoutList:
+		v.Spans, v.N = append(v.Spans, Span{}), v.N+1
+	case types.LayoutStruct:
+		for _, kid := range v.Kids {
+			kid.AppendNull()
+		}
+		v.EndStruct()
+	case types.LayoutUnion:
+		v.Kids[0].AppendNull()
+		v.EndUnion(0)
+	}
+}
+
+// AppendRow adds row i of src, which has v's type and any encoding.
+func (v *Vector) AppendRow(src *Vector, i int) {
+	src, i = src.At(i)
+	if src.Nulls.Has(i) {
+		v.AppendNull()
+		return
+	}
+	switch v.Type.Layout() {
+	case types.LayoutInt:
+		v.AppendInt(src.Ints[i])
+	case types.LayoutFloat:
+		v.AppendFloat(src.Floats[i])
+	case types.LayoutWide:
+		v.AppendWide(src.Wide(i))
+	case types.LayoutBytes:
+		v.AppendBytes(src.Bytes(i))
+	case types.LayoutList:
+		start := v.Kids[0].N
+		from, to := src.Elems(i)
+		for k, kid := range v.Kids {
+			kid.AppendRange(src.Kids[k], from, to)
+		}
+		v.EndList(start)
+	case types.LayoutStruct:
+		for k, kid := range v.Kids {
+			kid.AppendRow(src.Kids[k], i)
+		}
+		v.EndStruct()
+	case types.LayoutUnion:
+		tag := int(src.Ints[i])
+		v.Kids[tag].AppendRow(src.Kids[tag], i)
+		v.EndUnion(tag)
+	}
+}
+
+// AppendRange adds the rows of src from from up to to.
+func (v *Vector) AppendRange(src *Vector, from, to int) {
+	switch layout := v.Type.Layout(); {
+	case src.Enc == Dictionary:
+		v.AppendRows(src.Base, src.Codes[from:to])
+		return
+	case src.Enc != Flat || layout > types.LayoutBytes:
+		for i := from; i < to; i++ {
+			v.AppendRow(src, i)
+		}
+		return
+	case layout == types.LayoutInt:
+		v.Ints = append(v.Ints, src.Ints[from:to]...)
+	case layout == types.LayoutFloat:
+		v.Floats = append(v.Floats, src.Floats[from:to]...)
+	case layout == types.LayoutWide:
+		v.Wides = append(v.Wides, src.Wides[from:to]...)
+	default:
+		v.Spans = append(v.Spans, src.Spans[from:to]...)
+		v.copyBytes(src.Data)
+	}
+	for i := from; i < min(to, len(src.Nulls)<<6); i++ {
+		if src.Nulls.Has(i) {
+			v.Nulls.Add(v.N + i - from)
+		}
+	}
+	v.N += to - from
+}
+
+// AppendRows adds the given rows of src.
+func (v *Vector) AppendRows(src *Vector, rows []uint32) {
+	switch layout := v.Type.Layout(); {
+	case src.Enc != Flat || layout > types.LayoutBytes:
+		for _, row := range rows {
+			v.AppendRow(src, int(row))
+		}
+		return
+	case layout == types.LayoutInt:
+		v.Ints = appendGathered(v.Ints, src.Ints, rows)
+	case layout == types.LayoutFloat:
+		v.Floats = appendGathered(v.Floats, src.Floats, rows)
+	case layout == types.LayoutWide:
+		v.Wides = appendGathered(v.Wides, src.Wides, rows)
+	default:
+		v.Spans = appendGathered(v.Spans, src.Spans, rows)
+		v.copyBytes(src.Data)
+	}
+	if len(src.Nulls) > 0 {
+		for i, row := range rows {
+			if src.Nulls.Has(int(row)) {
+				v.Nulls.Add(v.N + i)
+			}
+		}
+	}
+	v.N += len(rows)
+}
+
+func appendGathered[T any](dst, src []T, rows []uint32) []T {
+	n := len(dst)
+	dst = slices.Grow(dst, len(rows))[:n+len(rows)]
+	kernel.Gather(dst[n:], src, rows)
+	return dst
+}
+
+// copyBytes makes the spans from row N on, which point into data, point at copies in Data.
+func (v *Vector) copyBytes(data []byte) {
+	spans, total := v.Spans[v.N:], 0
+	for _, s := range spans {
+		total += int(s.Len)
+	}
+	own := slices.Grow(v.Data, total)
+	for i, s := range spans {
+		spans[i].Off = uint32(len(own))
+		own = append(own, data[s.Off:s.Off+s.Len]...)
+	}
+	v.Data = own
+}
