@@ -1,0 +1,112 @@
+// Package formats is the interface between the engine and a file format. A program outside hq can
+// implement it to add a format.
+package formats
+
+import (
+	"io"
+	"time"
+
+	"hq/vector"
+	"hq/vector/types"
+)
+
+// A Format reads one kind of file. It is safe for concurrent use.
+type Format interface {
+	// NewReader returns a reader for one worker, which uses it for many files in turn.
+	NewReader(options *ReadOptions) (Reader, error)
+}
+
+// A WritableFormat is a Format that can also write.
+type WritableFormat interface {
+	Format
+	// Extension returns what the name of a file written with the options ends in, such as ".gz" or "".
+	Extension(options *WriteOptions) (string, error)
+	// NewWriter starts a file on w.
+	NewWriter(w io.Writer, options *WriteOptions) (Writer, error)
+}
+
+// A File is an open file that is not empty. ReadAt is safe for concurrent use.
+type File interface {
+	io.ReaderAt
+	Name() string // its URI, as INPUT__FILE__NAME gives it
+	Size() int64
+}
+
+// Env is what a format may know of the session.
+type Env struct {
+	Zone      *time.Location
+	BatchRows int                      // the most rows in a batch
+	Setting   func(name string) string // the value in force, or ""
+	Warn      func(message string)     // tells the user; safe for concurrent use
+}
+
+// OffsetColumn, in ReadOptions.Columns, asks for BLOCK__OFFSET__INSIDE__FILE as a BIGINT: the start of
+// the row's line (in uncompressed bytes), record, block or row group.
+const OffsetColumn = -1
+
+// ReadOptions says what to read.
+type ReadOptions struct {
+	Env
+	Storage *Storage
+	// Columns are the positions in Storage.Columns of the columns of each batch. There may be none.
+	Columns []int
+	// Outputs is how many of Columns, from the first, the caller uses if the reader applies every
+	// filter. The rest serve only the filters, and such a reader may leave them unfilled.
+	Outputs int
+	// Filters belong to this reader alone. The caller applies them unless the reader is an ExactFilterer.
+	Filters []Filter
+}
+
+// A Reader reads pieces of files. It belongs to one worker, and keeps its buffers from file to file.
+type Reader interface {
+	// Read passes emit, in file order, the rows that belong to the bytes of f from start up to end.
+	// However a file is cut, each row belongs to exactly one piece; in a file that cannot be cut, all
+	// belong to the piece that starts at zero. A batch is overwritten after emit returns, and is never
+	// empty. Read stops at, and returns, the first error of emit.
+	Read(f File, start, end int64, emit func(*vector.Batch) error) error
+}
+
+// An ExactFilterer is a Reader that emits only rows that pass all of ReadOptions.Filters.
+type ExactFilterer interface {
+	Reader
+	FiltersExactly() bool
+}
+
+// A Filter is a condition on the columns of a reader's batches. It belongs to one worker.
+type Filter interface {
+	// Columns returns the positions in the batch of the columns that it uses.
+	Columns() []int
+	// MayMatch reports whether any row could pass, given statistics parallel to Columns.
+	MayMatch(stats []Statistics) bool
+	// Select sets keep to the rows of b that pass. It touches only its own columns of b, in any
+	// encoding, and works out a dictionary with a BaseID only once.
+	Select(b *vector.Batch, keep *vector.Bitmap) error
+}
+
+// Statistics is what is known of one column in a stretch of rows. The zero value knows nothing.
+type Statistics struct {
+	// HasRange says that every value that is not NULL lies from Min to Max, in the column's type.
+	// Floats may hold NaN all the same.
+	HasRange bool
+	Min, Max types.Value
+	NoNulls  bool
+	AllNull  bool
+	// MayContain, if not nil, returns false only for a value that is absent: a Bloom filter.
+	MayContain func(types.Value) bool
+}
+
+// WriteOptions says how to write. The codec comes from Storage.Properties and the settings.
+type WriteOptions struct {
+	Env
+	Storage *Storage
+}
+
+// A Writer writes one file. It is not safe for concurrent use.
+type Writer interface {
+	// Write adds rows that have the types of Storage.Columns, in any encoding. It keeps no part of b.
+	Write(b *vector.Batch) error
+	// Buffered returns the bytes of memory that the writer holds.
+	Buffered() int64
+	// Close ends the file. It does not close the io.Writer.
+	Close() error
+}

@@ -1,0 +1,115 @@
+// Package udf defines what a function is. The families of functions are its subpackages, and
+// package builtin is the one registry of them.
+package udf
+
+import (
+	"time"
+
+	"hq/internal/conf"
+	"hq/vector"
+	"hq/vector/expr"
+	"hq/vector/types"
+)
+
+// A Kind is the place that a function can take in a query.
+type Kind uint8
+
+// The kinds. An aggregate can also be used over a window.
+const (
+	Scalar Kind = iota
+	Aggregate
+	Table
+	Window
+)
+
+// A Func is one entry of the registry: a function's logic, signature, manual text and examples.
+type Func struct {
+	Name     string
+	Aliases  []string
+	Kind     Kind
+	Usage    string // such as "sqrt(x)"
+	Doc      string
+	Examples []Example
+	Volatile bool // two calls with equal arguments may differ
+	// Bind checks c.Args, casts them to the types that the function takes, and sets c.Type and the
+	// implementation for its Kind. It runs when a query is analyzed, and again for each worker on the
+	// arguments that it left (by then perhaps folded to constants), which it must leave as they are.
+	// So the implementation belongs to one worker, and may keep scratch space.
+	Bind func(c *Call) error
+}
+
+// An Example is printed in the manual and run as a test.
+type Example struct{ Call, Result string }
+
+// Env is what a function may know of its query. It is never changed once made.
+type Env struct {
+	Now            time.Time
+	Zone           *time.Location
+	Database, User string
+	Settings       *conf.Settings
+}
+
+// A Call is a use of a function, being bound.
+type Call struct {
+	Env  *Env
+	Name string
+	Args []*expr.Expr
+	// Type is the type of the result; for a table function, a struct of its columns.
+	// It is already set, and stays, on any Bind after the first, and always for a cast.
+	Type *types.Type
+
+	Kernel         Kernel             // of a scalar function
+	NewAccumulator func() Accumulator // of an aggregate
+	StateType      *types.Type        // of an aggregate's partial state
+	OrderMatters   Order              // to an aggregate
+	Generator      Generator          // of a table function
+	WindowKernel   WindowKernel       // of a window function
+}
+
+// A Kernel computes n rows into out, which is empty and may borrow from the arguments.
+// Each argument has n rows in any encoding.
+type Kernel func(args []*vector.Vector, n int, out *vector.Vector) error
+
+// Order says how the result of an aggregate depends on the order of its rows.
+type Order uint8
+
+// The degrees, from least to most.
+const (
+	OrderIrrelevant Order = iota
+	OrderRounds           // only in the rounding of floats
+	OrderShows            // as in collect_list
+)
+
+// An Accumulator holds the state of one aggregate for each of many groups, numbered from zero.
+// It belongs to one worker. Vectors passed to it are borrowed, and in any encoding; out is empty.
+type Accumulator interface {
+	// Grow adds empty groups until there are n.
+	Grow(n int)
+	// Update adds row i of the arguments to group groups[i].
+	Update(groups []uint32, args []*vector.Vector) error
+	// Partial sets out to the states of the groups, in the call's StateType.
+	Partial(groups []uint32, out *vector.Vector) error
+	// Merge adds state i of the flat vector states to group groups[i].
+	Merge(groups []uint32, states *vector.Vector) error
+	// Final sets out to the results of the groups. It leaves them fit for more rows.
+	Final(groups []uint32, out *vector.Vector) error
+	// Size returns the bytes of memory held, in constant time.
+	Size() int64
+}
+
+// A Generator computes a table function for n rows of arguments. It calls emit any number of times
+// with at most limit rows of its columns and, for each, the row of the arguments that gave it, in
+// ascending order. It stops at, and returns, the first error of emit.
+type Generator func(args []*vector.Vector, n, limit int, emit func(from []uint32, columns []*vector.Vector) error) error
+
+// A WindowKernel computes a window function for all rows of w into out, which is empty.
+type WindowKernel func(w *WindowRows, out *vector.Vector) error
+
+// WindowRows is one or more whole partitions of a window, sorted.
+type WindowRows struct {
+	N    int
+	Args []*vector.Vector // flat
+	// For each row: the rows of its partition, of its peers in the order, and of its frame.
+	Partition, Peers, Frame []vector.Span
+	IgnoreNulls             bool
+}
