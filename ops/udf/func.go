@@ -31,6 +31,7 @@ type Func struct {
 	Doc      string
 	Examples []Example
 	Volatile bool // two calls with equal arguments may differ
+	Hidden   bool // only the planner writes it, so the manual and SHOW FUNCTIONS leave it out
 	// Bind checks c.Args, casts them to the types that the function takes, and sets c.Type and the
 	// implementation for its Kind. It runs when a query is analyzed, and again for each worker on the
 	// arguments that it left (by then perhaps folded to constants), which it must leave as they are.
@@ -64,10 +65,32 @@ type Call struct {
 	OrderMatters   Order              // to an aggregate
 	Generator      Generator          // of a table function
 	WindowKernel   WindowKernel       // of a window function
+
+	// Instead, if Bind sets it, is an expression that takes the place of the call, which then needs
+	// neither a type nor a kernel.
+	Instead *expr.Expr
+	// Relabels says that the result holds the same numbers or bytes as the first argument, so that
+	// the evaluator may skip the kernel.
+	Relabels bool
+	// Total says that the kernel is cheap and never fails, so that it may run on rows that do not reach it.
+	Total bool
+
+	Registry Registry
+	failure  error
+}
+
+// A Registry lets a function that is being bound build on others.
+type Registry interface {
+	// Resolve returns a checked call of the named function.
+	Resolve(name string, args ...*expr.Expr) (*expr.Expr, error)
+	// Fold returns the value of e if it is a call on constants that succeeds, and otherwise e.
+	Fold(e *expr.Expr) *expr.Expr
+	// Deterministic reports whether e always gives the same value for the same row.
+	Deterministic(e *expr.Expr) bool
 }
 
 // A Kernel computes n rows into out, which is empty and may borrow from the arguments.
-// Each argument has n rows in any encoding.
+// Each argument has n rows in any encoding; n may exceed a batch, for it may be a dictionary's size.
 type Kernel func(args []*vector.Vector, n int, out *vector.Vector) error
 
 // Order says how the result of an aggregate depends on the order of its rows.
