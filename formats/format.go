@@ -4,8 +4,10 @@ package formats
 
 import (
 	"io"
+	"strings"
 	"time"
 
+	"hq/internal/conf"
 	"hq/vector"
 	"hq/vector/types"
 )
@@ -25,7 +27,14 @@ type WritableFormat interface {
 	NewWriter(w io.Writer, options *WriteOptions) (Writer, error)
 }
 
-// A File is an open file that is not empty. ReadAt is safe for concurrent use.
+// A Cutter is a Format that can tell by a file's name that cutting it would give empty pieces.
+type Cutter interface {
+	Format
+	CanCut(file string) bool
+}
+
+// A File is an open file that is not empty. ReadAt is safe for concurrent use. A Reader that gets
+// pieces of one file in a row gets the same File each time, and so may keep what it learnt of it.
 type File interface {
 	io.ReaderAt
 	Name() string // its URI, as INPUT__FILE__NAME gives it
@@ -38,6 +47,21 @@ type Env struct {
 	BatchRows int                      // the most rows in a batch
 	Setting   func(name string) string // the value in force, or ""
 	Warn      func(message string)     // tells the user; safe for concurrent use
+}
+
+// NewEnv returns the Env of a statement.
+func NewEnv(settings *conf.Settings, zone *time.Location, warn func(message string)) Env {
+	setting := func(name string) string {
+		value, _ := settings.Lookup(name)
+		return value
+	}
+	return Env{Zone: zone, BatchRows: conf.BatchRows.Get(settings), Setting: setting, Warn: warn}
+}
+
+// Enabled reports whether a boolean setting is on.
+func (e Env) Enabled(name string) bool {
+	value := strings.TrimSpace(e.Setting(name))
+	return strings.EqualFold(value, "true") || strings.EqualFold(value, "on")
 }
 
 // OffsetColumn, in ReadOptions.Columns, asks for BLOCK__OFFSET__INSIDE__FILE as a BIGINT: the start of
@@ -70,6 +94,29 @@ type Reader interface {
 type ExactFilterer interface {
 	Reader
 	FiltersExactly() bool
+}
+
+// A Tallier is a Reader that says what its last Read met. The records of other readers are counted
+// by the rows that they emit.
+type Tallier interface {
+	Reader
+	Tally() Tally
+}
+
+// A Tally describes one piece of a file.
+type Tally struct {
+	Records int64 // rows that were read, whether or not they passed the filters
+	Headers int64 // lines before those, which were skipped
+	// Nulled counts the values that were read as NULL because they do not suit their column's type.
+	Nulled      int64
+	FirstNulled BadValue
+}
+
+// A BadValue is a value in a file that does not suit its column's type.
+type BadValue struct {
+	Record int64 // of the piece, from zero
+	Column int   // in Storage.Columns
+	Text   string
 }
 
 // A Filter is a condition on the columns of a reader's batches. It belongs to one worker.

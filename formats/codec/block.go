@@ -1,0 +1,130 @@
+package codec
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"sync"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/zstd"
+	"github.com/pierrec/lz4/v4"
+)
+
+// A Block decompresses src, which must yield exactly len(dst) bytes, into dst. It is safe for
+// concurrent use. The functions of this file are Blocks.
+type Block func(dst, src []byte) error
+
+func checkSize(got, want int, err error) error {
+	if err == nil && got != want {
+		return fmt.Errorf("a block yields %d bytes instead of %d", got, want)
+	}
+	return err
+}
+
+// SnappyBlock is the Block of raw Snappy.
+func SnappyBlock(dst, src []byte) error {
+	n, err := snappyChunk(dst, src)
+	return checkSize(n, len(dst), err)
+}
+
+func snappyChunk(dst, src []byte) (int, error) {
+	n, err := s2.DecodedLen(src)
+	if err != nil {
+		return 0, err
+	}
+	if n > len(dst) {
+		return 0, checkSize(n, len(dst), nil)
+	}
+	_, err = s2.Decode(dst[:n:n], src)
+	return n, err
+}
+
+// LZ4Block is the Block of raw LZ4.
+func LZ4Block(dst, src []byte) error {
+	n, err := lz4Chunk(dst, src)
+	return checkSize(n, len(dst), err)
+}
+
+func lz4Chunk(dst, src []byte) (int, error) {
+	if len(dst) == 0 && len(src) <= 1 {
+		return 0, nil
+	}
+	return lz4.UncompressBlock(src, dst[:len(dst):len(dst)])
+}
+
+// HadoopLZ4Block is the Block of LZ4 in Hadoop's framing.
+func HadoopLZ4Block(dst, src []byte) error {
+	done, blockEnd := 0, 0
+	for len(src) >= 4 {
+		length := int(binary.BigEndian.Uint32(src))
+		src = src[4:]
+		if done == blockEnd {
+			if blockEnd += length; blockEnd > len(dst) {
+				return errFraming
+			}
+			continue
+		}
+		if length > len(src) {
+			return errFraming
+		}
+		n, err := lz4Chunk(dst[done:blockEnd], src[:length])
+		if err != nil {
+			return err
+		}
+		done, src = done+n, src[length:]
+	}
+	if len(src) > 0 {
+		return errFraming
+	}
+	return checkSize(done, len(dst), nil)
+}
+
+var sharedZstd = sync.OnceValues(func() (*zstd.Decoder, error) {
+	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
+})
+
+// ZstdBlock is the Block of one or more Zstandard frames.
+func ZstdBlock(dst, src []byte) error {
+	decoder, err := sharedZstd()
+	if err != nil {
+		return err
+	}
+	out, err := decoder.DecodeAll(src, dst[:0:len(dst)])
+	if len(out) > 0 && len(out) <= len(dst) && &out[0] != &dst[0] {
+		copy(dst, out)
+	}
+	return checkSize(len(out), len(dst), err)
+}
+
+type gzipBlockState struct {
+	source bytes.Reader
+	stream gzip.Reader
+	extra  [1]byte
+}
+
+var gzipBlockStates = sync.Pool{New: func() any { return new(gzipBlockState) }}
+
+// GzipBlock is the Block of one or more gzip members.
+func GzipBlock(dst, src []byte) error {
+	state := gzipBlockStates.Get().(*gzipBlockState)
+	defer gzipBlockStates.Put(state)
+	state.source.Reset(src)
+	if err := state.stream.Reset(&state.source); err != nil {
+		return truncated(err)
+	}
+	if _, err := io.ReadFull(&state.stream, dst); err != nil {
+		return truncated(err)
+	}
+	_, err := io.ReadFull(&state.stream, state.extra[:]) // reaching the end checks the sum
+	switch {
+	case errors.Is(err, io.EOF):
+		return nil
+	case err == nil:
+		return fmt.Errorf("a block yields more than %d bytes", len(dst))
+	}
+	return err
+}

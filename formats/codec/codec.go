@@ -1,0 +1,155 @@
+// Package codec holds Hadoop's compression codecs, found by class name or file extension, and the
+// raw block codecs of columnar formats.
+package codec
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"hq/formats"
+	"hq/internal/conf"
+	"hq/internal/fault"
+)
+
+// A Codec is one of Hadoop's stream codecs. It is safe for concurrent use.
+type Codec struct {
+	Class     string
+	Extension string // with its dot
+
+	newStream     func() stream
+	newCompressor func() (Compressor, error)
+}
+
+// A source is compressed input. A stream that reads it by the byte takes none beyond its own end.
+type source interface {
+	io.Reader
+	io.ByteScanner
+}
+
+// A stream decompresses all the members of a source.
+type stream interface {
+	io.Reader
+	reset(src source) error
+}
+
+// A Compressor writes one stream from each Reset to the next Close, which leaves the io.Writer open.
+// It is not safe for concurrent use.
+type Compressor interface {
+	io.WriteCloser
+	Reset(w io.Writer)
+}
+
+const hadoopPackage = "org.apache.hadoop.io.compress."
+
+var codecs = [...]Codec{
+	{hadoopPackage + "DefaultCodec", ".deflate", newZlibStream, newZlibCompressor},
+	{hadoopPackage + "DeflateCodec", ".deflate", newZlibStream, newZlibCompressor},
+	{hadoopPackage + "GzipCodec", ".gz", newGzipStream, newGzipCompressor},
+	{hadoopPackage + "BZip2Codec", ".bz2", newBzip2Stream, newBzip2Compressor},
+	{hadoopPackage + "SnappyCodec", ".snappy", newSnappyStream, newSnappyCompressor},
+	{hadoopPackage + "Lz4Codec", ".lz4", newLZ4Stream, newLZ4Compressor},
+	{hadoopPackage + "ZStandardCodec", ".zst", newZstdStream, newZstdCompressor},
+}
+
+// foreignExtensions mark compressed files that would be nonsense if they were read as text.
+var foreignExtensions = [...]string{".lzo", ".lzo_deflate", ".xz", ".br"}
+
+// ByClass returns the codec of a Java class.
+func ByClass(class string) (*Codec, error) {
+	var known []string
+	for i := range codecs {
+		if codecs[i].Class == class {
+			return &codecs[i], nil
+		}
+		known = append(known, strings.TrimPrefix(codecs[i].Class, hadoopPackage))
+	}
+	return nil, fault.Errorf(fault.Semantic, "the compression codec %q is not supported; hq has %s{%s}",
+		class, hadoopPackage, strings.Join(known, ","))
+}
+
+// ByExtension returns the codec that a file's name asks for, or nil if the file is not compressed.
+func ByExtension(file string) (*Codec, error) {
+	extension := file[max(0, strings.LastIndexAny(file, "./")):]
+	for i := range codecs {
+		if codecs[i].Extension == extension {
+			return &codecs[i], nil
+		}
+	}
+	if slices.Contains(foreignExtensions[:], extension) {
+		return nil, fault.Corrupt(file, -1, "%s compression is not supported", extension)
+	}
+	return nil, nil
+}
+
+// ForOutput returns the codec that the settings choose for text and SequenceFile output, or nil for none.
+func ForOutput(env formats.Env) (*Codec, error) {
+	if !env.Enabled(conf.CompressOutput.Name()) {
+		return nil, nil
+	}
+	return ByClass(strings.TrimSpace(env.Setting(conf.OutputCodec.Name())))
+}
+
+// NewCompressor returns a Compressor, which needs a Reset before its first Write.
+func (c *Codec) NewCompressor() (Compressor, error) { return c.newCompressor() }
+
+// A Decompressor reads streams of any codec in turn, and keeps its buffers from one to the next.
+// The zero value is ready for use. It is not safe for concurrent use.
+type Decompressor struct {
+	streams  map[*Codec]stream
+	buffered *bufio.Reader
+	memory   bytes.Reader
+}
+
+// Open returns the decompressed bytes of all the members in src. They can be read until d's next use.
+// Input that ends too soon gives io.ErrUnexpectedEOF.
+func (d *Decompressor) Open(c *Codec, src io.Reader) (io.Reader, error) {
+	if d.buffered == nil {
+		d.buffered = bufio.NewReaderSize(nil, 128<<10)
+	}
+	d.buffered.Reset(src)
+	return d.open(c, d.buffered)
+}
+
+func (d *Decompressor) open(c *Codec, src source) (io.Reader, error) {
+	s := d.streams[c]
+	if s == nil {
+		if d.streams == nil {
+			d.streams = map[*Codec]stream{}
+		}
+		s = c.newStream()
+		d.streams[c] = s
+	}
+	return s, truncated(s.reset(src))
+}
+
+// Append appends the decompressed bytes of src to dst, and fails if dst would pass limit bytes.
+func (d *Decompressor) Append(c *Codec, dst, src []byte, limit int) ([]byte, error) {
+	d.memory.Reset(src)
+	r, err := d.open(c, &d.memory)
+	for err == nil {
+		if len(dst) > limit {
+			return dst, fmt.Errorf("it expands beyond the limit of %d MB", limit>>20)
+		}
+		dst = slices.Grow(dst, 512)
+		var n int
+		n, err = r.Read(dst[len(dst):cap(dst)])
+		dst = dst[:len(dst)+n]
+	}
+	if errors.Is(err, io.EOF) {
+		return dst, nil
+	}
+	return dst, err
+}
+
+// truncated is for places where the input may not end.
+func truncated(err error) error {
+	if errors.Is(err, io.EOF) {
+		return io.ErrUnexpectedEOF
+	}
+	return err
+}

@@ -1,0 +1,87 @@
+package codec
+
+import (
+	"errors"
+	"io"
+
+	"github.com/dsnet/compress/bzip2"
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zlib"
+	"github.com/klauspost/compress/zstd"
+)
+
+// The adapters of this file give the libraries' readers and writers one shape.
+
+type gzipStream struct{ gzip.Reader }
+
+func newGzipStream() stream                  { return new(gzipStream) }
+func (s *gzipStream) reset(src source) error { return s.Reset(src) }
+
+func newGzipCompressor() (Compressor, error) { return gzip.NewWriter(nil), nil }
+
+// A zlibStream goes on from one member to the next, as Hadoop's DecompressorStream does.
+type zlibStream struct {
+	src    source
+	member io.ReadCloser
+}
+
+func newZlibStream() stream { return new(zlibStream) }
+
+func (s *zlibStream) reset(src source) (err error) {
+	s.src = src
+	if s.member != nil {
+		return s.member.(zlib.Resetter).Reset(src, nil)
+	}
+	s.member, err = zlib.NewReader(src)
+	return err
+}
+
+func (s *zlibStream) Read(p []byte) (int, error) {
+	n, err := s.member.Read(p)
+	if !errors.Is(err, io.EOF) {
+		return n, err
+	}
+	if _, err := s.src.ReadByte(); err != nil {
+		return n, err
+	}
+	if err := s.src.UnreadByte(); err != nil {
+		return n, err
+	}
+	return n, truncated(s.reset(s.src))
+}
+
+func newZlibCompressor() (Compressor, error) { return zlib.NewWriter(nil), nil }
+
+type bzip2Stream struct{ bzip2.Reader }
+
+func newBzip2Stream() stream                  { return new(bzip2Stream) }
+func (s *bzip2Stream) reset(src source) error { return s.Reset(src) }
+
+type bzip2Compressor struct{ *bzip2.Writer }
+
+func newBzip2Compressor() (Compressor, error) {
+	w, err := bzip2.NewWriter(nil, &bzip2.WriterConfig{Level: bzip2.BestCompression})
+	return bzip2Compressor{w}, err
+}
+
+func (c bzip2Compressor) Reset(w io.Writer) { _ = c.Writer.Reset(w) } // it never fails
+
+// maxZstdWindow is the largest window that the zstd tool decodes without being asked to.
+const maxZstdWindow = 128 << 20
+
+type zstdStream struct{ *zstd.Decoder }
+
+func newZstdStream() stream { return new(zstdStream) }
+
+func (s *zstdStream) reset(src source) (err error) {
+	if s.Decoder != nil {
+		return s.Reset(src)
+	}
+	// With a concurrency of one there is no goroutine, and so nothing to close.
+	s.Decoder, err = zstd.NewReader(src, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+	return err
+}
+
+func newZstdCompressor() (Compressor, error) {
+	return zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20), zstd.WithZeroFrames(true))
+}
