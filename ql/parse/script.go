@@ -1,0 +1,94 @@
+package parse
+
+import (
+	"iter"
+	"strings"
+)
+
+// A ScriptStatement is one statement of a script.
+type ScriptStatement struct {
+	Text   string // from its first token, without the semicolon
+	Offset int    // of Text in the script
+	Line   int    // on which Text starts, from 1
+	Ended  bool   // false for a last statement that no semicolon ends
+}
+
+// Split yields the statements of a script, and skips empty ones. A semicolon in a string, a quoted
+// name or a comment, or after a backslash, does not end a statement. A shell command, which starts
+// with !, also ends with its line.
+func Split(script string) iter.Seq[ScriptStatement] {
+	return func(yield func(ScriptStatement) bool) {
+		line, counted := 1, 0
+		for start := skipBlanks(script, 0); start < len(script); {
+			line += strings.Count(script[counted:start], "\n")
+			counted = start
+			end := start + scan(script[start:], true, func(int, int) {})
+			text := strings.TrimSpace(script[start:end])
+			if text != "" && !yield(ScriptStatement{Text: text, Offset: start, Line: line, Ended: end < len(script)}) {
+				return
+			}
+			start = skipBlanks(script, min(end+1, len(script)))
+		}
+	}
+}
+
+// StripComments returns one statement without its comments. What remains keeps its line and column.
+func StripComments(statement string) string {
+	var out strings.Builder
+	copied := 0
+	blank := func(start, end int) {
+		out.WriteString(statement[copied:start])
+		for _, r := range statement[start:end] {
+			if r != '\n' {
+				r = ' '
+			}
+			out.WriteRune(r)
+		}
+		copied = end
+	}
+	first := skipBlanks(statement, 0)
+	blank(0, first)
+	scan(statement[first:], false, func(start, end int) { blank(first+start, first+end) })
+	return strings.TrimRight(out.String()+statement[copied:], " \t\r\n")
+}
+
+// scan walks the statement at the start of text, and calls comment with the bounds of each comment.
+// It returns where the statement ends, if toSemicolon is set.
+func scan(text string, toSemicolon bool, comment func(start, end int)) int {
+	shell, command := strings.HasPrefix(text, "!"), isCommand(text)
+	if shell {
+		text = text[:shellLineSize(text)]
+	}
+	for i := 0; i < len(text); {
+		switch c := text[i]; {
+		case c == ';' && toSemicolon:
+			return i
+		case c == '\\':
+			i += 2
+		case isQuote(c):
+			size, _ := quotedSize(text[i:])
+			i += size
+		case shell || command && c == '/':
+			i++
+		default:
+			end := commentEnd(text, i)
+			if end > i {
+				comment(i, end)
+			} else if strings.HasPrefix(text[i:], "/*") {
+				return len(text) // never closed
+			}
+			i = max(end, i+1)
+		}
+	}
+	return len(text)
+}
+
+// shellLineSize returns the length of the first line, with the lines that a backslash joins to it.
+func shellLineSize(text string) int {
+	for i := 1; i < len(text); i++ {
+		if text[i] == '\n' && text[i-1] != '\\' {
+			return i
+		}
+	}
+	return len(text)
+}
