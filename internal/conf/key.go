@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"hq/vector/types"
 )
 
 // compatName is the key that selects presets.
@@ -100,6 +102,16 @@ func declare[T any](name, kind, fallback, text string, parse func(string) (T, er
 
 func stringKey(name, fallback, text string) Key[string] {
 	return declare(name, "text", fallback, text, func(value string) (string, error) { return value, nil })
+}
+
+// zoneKey declares the name of a time zone.
+func zoneKey(name, fallback, text string) Key[string] {
+	key := stringKey(name, fallback, text)
+	key.check = func(value string) error {
+		_, err := types.LoadZone(value)
+		return err
+	}
+	return key
 }
 
 func boolKey(name, fallback, text string) Key[bool] {

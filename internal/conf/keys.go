@@ -42,7 +42,7 @@ var (
 
 // The language.
 var (
-	TimeZone = stringKey("hive.local.time.zone", "LOCAL",
+	TimeZone = zoneKey("hive.local.time.zone", "LOCAL",
 		"The session's time zone, such as `Asia/Shanghai`. `LOCAL` means that of the process.")
 	NullsLast = boolKey("hive.default.nulls.last", "true",
 		"Whether NULL sorts last in ascending order, and first in descending order.").preset("false", "3.1", "2.3")

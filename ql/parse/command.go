@@ -6,9 +6,9 @@ import (
 	"hq/internal/fault"
 )
 
-// isCommand reports whether a statement's arguments are raw text rather than HiveQL tokens,
+// IsCommand reports whether a statement's arguments are raw text rather than HiveQL tokens,
 // so that the /* of a path in it opens no comment.
-func isCommand(text string) bool {
+func IsCommand(text string) bool {
 	word, _ := cutWord(text)
 	switch strings.ToLower(word) {
 	case "set", "reset", "add", "list", "delete", "source", "dfs":

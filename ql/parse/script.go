@@ -23,7 +23,7 @@ func Split(script string) iter.Seq[ScriptStatement] {
 			line += strings.Count(script[counted:start], "\n")
 			counted = start
 			end := start + scan(script[start:], true, func(int, int) {})
-			text := strings.TrimSpace(script[start:end])
+			text := strings.TrimRight(script[start:end], " \t\r\n")
 			if text != "" && !yield(ScriptStatement{Text: text, Offset: start, Line: line, Ended: end < len(script)}) {
 				return
 			}
@@ -55,7 +55,7 @@ func StripComments(statement string) string {
 // scan walks the statement at the start of text, and calls comment with the bounds of each comment.
 // It returns where the statement ends, if toSemicolon is set.
 func scan(text string, toSemicolon bool, comment func(start, end int)) int {
-	shell, command := strings.HasPrefix(text, "!"), isCommand(text)
+	shell, command := strings.HasPrefix(text, "!"), IsCommand(text)
 	if shell {
 		text = text[:shellLineSize(text)]
 	}
