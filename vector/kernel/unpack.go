@@ -1,0 +1,79 @@
+package kernel
+
+import "encoding/binary"
+
+//go:generate go run ./gen/unpack -out unpack_amd64.s -stubs unpack_amd64.go -pkg kernel
+
+const (
+	maxVectorWidth = 25 // a wider value may straddle five bytes, which one lane cannot hold
+	groupOverread  = 32 // the vector loop reads no further than this from the start of a group
+)
+
+// UnpackBits fills dst with integers of width bits, from 0 to 32, that src packs from the lowest bit
+// of its first byte on, and returns the largest. Bits beyond the end of src count as zero.
+func UnpackBits(dst []uint32, src []byte, width int) uint32 {
+	groups := len(dst) >> 3
+	if !useAVX2 || width > maxVectorWidth || width == 0 || groups == 0 || len(src) < groupOverread {
+		return unpackBitsGo(dst, src, width)
+	}
+	if (groups-1)*width+groupOverread > len(src) {
+		groups = (len(src)-groupOverread)/width + 1
+	}
+	largest := unpackGroupsAVX2(&dst[0], &src[0], groups, width)
+	if rest := dst[groups<<3:]; len(rest) > 0 {
+		largest = max(largest, unpackBitsGo(rest, src[groups*width:], width))
+	}
+	return largest
+}
+
+func unpackBitsGo(dst []uint32, src []byte, width int) uint32 {
+	var largest uint32
+	mask := uint64(1)<<width - 1
+	for i := range dst {
+		bit := i * width
+		dst[i] = uint32(LoadWord(src, bit>>3) >> (bit & 7) & mask)
+		largest = max(largest, dst[i])
+	}
+	return largest
+}
+
+// LoadWord returns the little-endian word at an offset of src. Bytes beyond the end count as zero.
+func LoadWord(src []byte, offset int) uint64 {
+	if offset+8 <= len(src) {
+		return binary.LittleEndian.Uint64(src[offset:])
+	}
+	var word uint64
+	for i := len(src) - 1; i >= offset; i-- {
+		word = word<<8 | uint64(src[i])
+	}
+	return word
+}
+
+// KeepCodes clears bit i of keep unless bit codes[i] of set is 1. Every code must lie within set.
+func KeepCodes(keep []uint64, codes []uint32, set []uint64) {
+	words := len(codes) >> 6
+	if useAVX2 && words > 0 {
+		_ = keep[words-1]
+		if len(set) <= 4 {
+			var padded [4]uint64
+			copy(padded[:], set)
+			keepCodesSmallAVX2(&keep[0], &codes[0], words, &padded[0], 7)
+		} else {
+			keepCodesAVX2(&keep[0], &codes[0], words, &set[0], uint32(2*len(set)-1))
+		}
+		keep, codes = keep[words:], codes[words<<6:]
+	}
+	keepCodesGo(keep, codes, set)
+}
+
+func keepCodesGo(keep []uint64, codes []uint32, set []uint64) {
+	for w := 0; len(codes) > 0; w++ {
+		n := min(len(codes), 64)
+		word := ^uint64(0) << n
+		for i, code := range codes[:n] {
+			word |= set[code>>6] >> (code & 63) & 1 << (i & 63)
+		}
+		keep[w] &= word
+		codes = codes[n:]
+	}
+}
