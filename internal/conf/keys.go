@@ -105,6 +105,16 @@ var (
 		"The codec of written Parquet files, unless the table's property of the same name is set.")
 	MsckPathValidation = choiceKey("hive.msck.path.validation", "throw", []string{"throw", "skip", "ignore"},
 		"What MSCK does with a directory whose name is not a partition's.")
+	TrashHours = intKey("hq.trash.hours", "24", 0, 1_000_000,
+		"How long hq's own trash keeps replaced and dropped files. 0 deletes them at once. HDFS's trash is used instead where it is on.")
+	LegacyCreate = boolKey("hq.create.managed", "false",
+		"Whether CREATE TABLE makes a MANAGED_TABLE, instead of an external one that is purged when dropped.").preset("true", "3.1", "2.3")
+	CheckColumnChanges = boolKey("hive.metastore.disallow.incompatible.col.type.changes", "true",
+		"Whether ALTER TABLE refuses to give a column a type that its old values may not fit.")
+	DropIgnoresMissing = boolKey("hive.exec.drop.ignorenonexistent", "true",
+		"Whether dropping a table, view or partition that does not exist succeeds.")
+	CheckFileFormat = boolKey("hive.fileformat.check", "true",
+		"Whether LOAD DATA refuses a file that is plainly not in the table's format.")
 	StatsAutogather = boolKey("hive.stats.autogather", "true",
 		"Whether a write records statistics in the catalog.")
 )

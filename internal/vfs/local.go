@@ -286,10 +286,16 @@ func (Local) TryLock(_ context.Context, loc string) (io.Closer, error) {
 	if err != nil {
 		return nil, localError("lock", loc, err)
 	}
-	if err := restart(func() error { return unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB) }); err != nil {
-		if errors.Is(err, unix.EWOULDBLOCK) {
-			err = ErrLocked
-		}
+	err = restart(func() error { return unix.Flock(fd, unix.LOCK_EX|unix.LOCK_NB) })
+	var locked, named unix.Stat_t
+	if err == nil {
+		err = unix.Fstat(fd, &locked)
+	}
+	// The last holder may have removed the file after it was opened here.
+	if errors.Is(err, unix.EWOULDBLOCK) || err == nil && (unix.Stat(Path(loc), &named) != nil || named.Ino != locked.Ino) {
+		err = ErrLocked
+	}
+	if err != nil {
 		return nil, localError("lock", loc, errors.Join(err, unix.Close(fd)))
 	}
 	return &localWriter{fd: fd, loc: loc}, nil

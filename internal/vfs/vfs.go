@@ -43,7 +43,7 @@ type FS interface {
 	// followed and default ports filled in. The location need not exist.
 	Resolve(ctx context.Context, loc string) (string, error)
 	// TryLock takes an exclusive lock named by a file, which it makes if need be, or fails with
-	// ErrLocked. The lock lasts until it is closed or its process dies.
+	// ErrLocked. The lock lasts until it is closed or its process dies. Only the holder may remove the file.
 	TryLock(ctx context.Context, loc string) (io.Closer, error)
 	// Trash returns the file system's own trash directory for loc, or "" if it keeps none.
 	Trash(ctx context.Context, loc string) (string, error)

@@ -24,7 +24,7 @@ const formatVersion = 1
 const schema = `
 CREATE TABLE databases (name TEXT PRIMARY KEY, location TEXT NOT NULL, definition TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE tables (
-	id INTEGER PRIMARY KEY AUTOINCREMENT,
+	id INTEGER PRIMARY KEY,
 	db TEXT NOT NULL REFERENCES databases, name TEXT NOT NULL, location TEXT NOT NULL, definition TEXT NOT NULL,
 	UNIQUE (db, name));
 CREATE TABLE storages (
@@ -276,9 +276,8 @@ func (s store) tables(database string) ([]Listed, error) {
 // Table implements Catalog.
 func (c *Embedded) Table(ctx context.Context, database, name string) (*Table, error) {
 	return read(ctx, c, func(s store) (*Table, error) {
-		var id int64
 		var definition []byte
-		err := s.tx.QueryRow("SELECT id, definition FROM tables WHERE db = ? AND name = ?", database, name).Scan(&id, &definition)
+		err := s.get(&definition, "SELECT definition FROM tables WHERE db = ? AND name = ?", database, name)
 		if errors.Is(err, sql.ErrNoRows) {
 			return nil, s.tableNotFound(database, name)
 		}
@@ -286,9 +285,7 @@ func (c *Embedded) Table(ctx context.Context, database, name string) (*Table, er
 			return nil, err
 		}
 		t := new(Table)
-		err = json.Unmarshal(definition, t)
-		t.ID = id
-		return t, err
+		return t, json.Unmarshal(definition, t)
 	})
 }
 
@@ -308,12 +305,12 @@ func (s store) tableNotFound(database, name string) error {
 }
 
 // checkFree fails unless t's database exists and no other table there has t's name.
-func (s store) checkFree(t *Table, id int64) error {
+func (s store) checkFree(t *Table) error {
 	if _, err := s.database(t.Database); err != nil {
 		return err
 	}
 	var taken bool
-	if err := s.get(&taken, "SELECT count(*) FROM tables WHERE db = ? AND name = ? AND id <> ?", t.Database, t.Name, id); err != nil {
+	if err := s.get(&taken, "SELECT count(*) FROM tables WHERE db = ? AND name = ? AND id <> ?", t.Database, t.Name, t.ID); err != nil {
 		return err
 	}
 	if taken {
@@ -341,16 +338,13 @@ func (s store) checkCurrent(t *Table) error {
 // CreateTable implements Catalog.
 func (c *Embedded) CreateTable(ctx context.Context, t *Table, change Change) error {
 	return c.write(ctx, func(s store) error {
-		if err := s.checkFree(t, 0); err != nil {
+		if err := s.checkFree(t); err != nil {
 			return err
 		}
-		created := *t
-		err := s.get(&created.ID, "INSERT INTO tables (db, name, location, definition) VALUES (?, ?, ?, ?) RETURNING id",
-			t.Database, t.Name, t.Location, encode(t))
-		if err != nil {
+		if err := s.exec("INSERT INTO tables VALUES (?, ?, ?, ?, ?)", t.ID, t.Database, t.Name, t.Location, encode(t)); err != nil {
 			return err
 		}
-		return s.apply(&created, change)
+		return s.apply(t, change)
 	})
 }
 
@@ -368,7 +362,7 @@ func (s store) apply(t *Table, change Change) error {
 	id := t.ID
 	if change.Table != nil {
 		t = change.Table
-		if err := s.checkFree(t, id); err != nil {
+		if err := s.checkFree(t); err != nil {
 			return err
 		}
 		err := s.exec("UPDATE tables SET db = ?, name = ?, location = ?, definition = ? WHERE id = ?", t.Database, t.Name, t.Location, encode(t), id)

@@ -3,6 +3,7 @@ package catalog
 import (
 	"cmp"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -41,7 +42,7 @@ const (
 
 // A Table is a table or a view.
 type Table struct {
-	ID             int64 // set by the catalog, and never used twice
+	ID             int64 // from NewID; it stays through a rename
 	Database, Name string
 	Type           TableType
 	Temporary      bool
@@ -61,7 +62,12 @@ type Table struct {
 	Owner, OwnerKind  string
 	Created, Modified int64 // seconds since 1970
 	Stats             Stats // of an unpartitioned table
+	// Commit counts the changes that hq has made to the table's files. Raising it is what makes one take effect.
+	Commit int64
 }
+
+// NewID returns the ID for a new table, which no other table of any catalog will have.
+func NewID() int64 { return rand.Int64() }
 
 // A Partition is a directory of a table with its own place and layout.
 type Partition struct {
@@ -87,8 +93,8 @@ type ColumnStats struct {
 	Trues    int64  `json:",omitempty"`
 	// Of strings, in bytes.
 	TotalLength, MaxLength int64 `json:",omitempty"`
-	// Sketch holds the registers of a HyperLogLog over the values.
-	Sketch []byte `json:",omitempty"`
+	// Distinct is zero unless ANALYZE has counted it. Rows added since may have raised it.
+	Distinct int64 `json:",omitempty"`
 }
 
 // A Constraint is informational, unless it is an enabled NOT NULL, DEFAULT or CHECK.
