@@ -4,6 +4,7 @@ package plan
 
 import (
 	"hq/inputformat"
+	"hq/ops/window"
 	"hq/vector/expr"
 	"hq/vector/types"
 )
@@ -115,8 +116,8 @@ type Sort struct {
 	Local bool
 }
 
-// Exchange is DISTRIBUTE BY: rows with equal keys go to one part, and come together there.
-// Out is the input's columns.
+// Exchange is DISTRIBUTE BY: rows with equal keys go to one part. One process is one part, so there it
+// changes nothing. Out is the input's columns.
 type Exchange struct{ Keys []*expr.Expr }
 
 // Limit skips Offset rows and yields the next Count. Out is the input's columns.
@@ -139,17 +140,11 @@ type WindowCall struct {
 	Frame                 Frame
 }
 
-// A Frame is the rows that a window call sees.
-type Frame struct {
-	Range      bool // offsets count in the value of the order key, not in rows
-	Start, End Bound
-}
-
-// A Bound is an end of a frame.
-type Bound struct {
-	Unbounded bool
-	Offset    int64 // negative is PRECEDING, zero CURRENT ROW, positive FOLLOWING
-}
+// A Frame is the rows that a window call sees, from one Bound to another.
+type (
+	Frame = window.Frame
+	Bound = window.Bound
+)
 
 // Generate joins each row to the rows that a table function gives for it. Call's type is a struct of
 // the function's columns. Out is any of the input's columns, and then all of those.
@@ -158,7 +153,7 @@ type Generate struct {
 	Outer bool // a row that gives none is kept, with NULLs
 }
 
-// Transform pipes Args through a shell command. Out is the columns that it reads back.
+// Transform pipes Args through a program. Out is the columns that it reads back.
 type Transform struct {
 	Command string
 	Args    []*expr.Expr

@@ -32,6 +32,12 @@ func (b *Budget) Limit() int64 {
 	return limit
 }
 
+// Crowded reports whether over half of a limit is in use. What can just as well lie on disk then goes
+// there, to leave room for what cannot.
+func (b *Budget) Crowded() bool {
+	return b != nil && (b.limit > 0 && b.used.Load() > b.limit/2 || b.parent.Crowded())
+}
+
 // Peak returns the most bytes that were ever reserved at once.
 func (b *Budget) Peak() int64 { return b.peak.Load() }
 

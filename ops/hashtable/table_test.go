@@ -1,0 +1,94 @@
+package hashtable
+
+import (
+	"slices"
+	"testing"
+
+	"hq/vector"
+	"hq/vector/types"
+	"hq/vector/vectortest"
+)
+
+func sameKey(a *vector.Batch, i int, b *vector.Batch, j int) bool {
+	for c := range a.Cols {
+		if vector.Compare(a.Cols[c], i, b.Cols[c], j) != 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// forKeys tries keys of one to three columns, with few values, which suit a direct index, and with many.
+func forKeys(try func(random *vectortest.Source, columns []*types.Type)) {
+	for seed := range uint64(120) {
+		random, all := vectortest.New(seed, []int{3, 12, 400}[seed%3]), vectortest.Types()
+		var columns []*types.Type
+		for range 1 + random.IntN(3) {
+			columns = append(columns, all[random.IntN(len(all))*random.IntN(2)])
+		}
+		try(random, columns)
+	}
+}
+
+func TestTableGivesEachKeyOneNumber(t *testing.T) {
+	forKeys(func(random *vectortest.Source, columns []*types.Type) {
+		table, other := New(columns, true), New(columns, true)
+		for round := range 8 {
+			if round == 5 {
+				table.Reset()
+			}
+			b := random.Batch(columns, 1+random.IntN(80))
+			numbers, found, elsewhere := make([]uint32, b.N), make([]uint32, b.N), make([]uint32, b.N)
+			table.Insert(b.Cols, numbers)
+			table.NewFinder().Find(b.Cols, found)
+			other.Insert(b.Clone().Cols, elsewhere)
+			for i, number := range numbers {
+				if !sameKey(b, i, table.Keys(), int(number)) || found[i] != number {
+					t.Fatalf("%v: row %d got number %d, and was found at %d", columns, i, number, found[i])
+				}
+				if table.Hash(int(number)) != other.Hash(int(elsewhere[i])) {
+					t.Fatalf("%v: row %d has two hashes", columns, i)
+				}
+			}
+		}
+		for i := range table.Len() {
+			for j := range i {
+				if sameKey(table.Keys(), i, table.Keys(), j) {
+					t.Fatalf("%v: numbers %d and %d have one key", columns, j, i)
+				}
+			}
+		}
+	})
+}
+
+func TestIndexFindsTheRowsThatMatch(t *testing.T) {
+	forKeys(func(random *vectortest.Source, columns []*types.Type) {
+		nullSafe := make([]bool, len(columns))
+		for k := range nullSafe {
+			nullSafe[k] = random.IntN(3) == 0
+		}
+		build, probe := random.Batch(columns, random.IntN(200)).Clone(), random.Batch(columns, 100)
+		index, first := NewIndex(build.Cols, build.N, nullSafe), make([]uint32, probe.N)
+		index.NewProber().First(probe.Cols, first)
+		for i, row := range first {
+			var got, want []uint32
+			for ; row != Absent; row = index.Next[row] {
+				if got = append(got, row); index.Next == nil {
+					break
+				}
+			}
+			matchable := true
+			for k, col := range probe.Cols {
+				matchable = matchable && (nullSafe[k] || !col.IsNull(i))
+			}
+			for j := range build.N {
+				if matchable && sameKey(probe, i, build, j) {
+					want = append(want, uint32(j))
+				}
+			}
+			if !slices.Equal(got, want) {
+				t.Fatalf("%v: row %d matches %v, want %v", columns, i, got, want)
+			}
+		}
+	})
+}
