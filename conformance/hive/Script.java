@@ -3,6 +3,8 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Collectors;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.hadoop.hive.common.io.SessionStream;
@@ -26,6 +28,9 @@ import org.apache.hive.common.util.HiveStringUtils;
  */
 final class Script implements AutoCloseable {
   private static final AtomicInteger catalogs = new AtomicInteger();
+
+  /** Statements take turns: Hive keeps the file being read in a static map (IOContextMap). */
+  private static final Lock turn = new ReentrantLock(true);
 
   private final HiveConf conf = new HiveConf(SessionState.class);
   private final SessionState session;
@@ -62,7 +67,12 @@ final class Script implements AutoCloseable {
       if (text.isEmpty()) {
         continue;
       }
-      status = execute(statement, text) ? 0 : 1;
+      turn.lock();
+      try {
+        status = execute(statement, text) ? 0 : 1;
+      } finally {
+        turn.unlock();
+      }
       if (session.out.checkError() || status != 0 && !conf.getBoolVar(ConfVars.CLI_IGNORE_ERRORS)) {
         break;
       }

@@ -35,6 +35,8 @@
   <property><name>tez.task.am.heartbeat.interval-ms.max</name><value>10</value></property>
   <property><name>tez.task.get-task.sleep.interval-ms.max</name><value>10</value></property>
   <property><name>tez.runtime.optimize.local.fetch</name><value>true</value></property>
+  <property><name>tez.task.scale.memory.enabled</name><value>false</value></property>
+  <property><name>tez.runtime.shuffle.fetch.buffer.percent</name><value>0.05</value></property>
   <property><name>tez.runtime.io.sort.mb</name><value>4</value></property>
   <property><name>tez.runtime.unordered.output.buffer.size-mb</name><value>4</value></property>
 
