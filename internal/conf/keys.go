@@ -118,3 +118,6 @@ var (
 	StatsAutogather = boolKey("hive.stats.autogather", "true",
 		"Whether a write records statistics in the catalog.")
 )
+
+// MaskingAlgorithm is the digest of mask_hash.
+var MaskingAlgorithm = choiceKey("hive.masking.algo", "sha256", []string{"sha256", "sha512"}, "The digest that `mask_hash` gives.")

@@ -32,6 +32,7 @@ type Regexp struct {
 	refers  bool           // it has back-references
 
 	literal  []byte // what every match starts with
+	required []byte // what every match holds
 	plain    bool   // every match is literal and no more
 	anchored bool   // a match can only start the text
 	starts   *[256]bool
@@ -83,6 +84,9 @@ func (re *Regexp) chooseShortcuts() {
 	case head.op == opRun && head.max == unbounded && !re.refers && re.tree.startsWithRun():
 		re.leadRun = head.class
 	}
+	if !re.anchored {
+		re.required = re.tree.required()
+	}
 	if first, known := re.quick.firstBytes(0); known {
 		re.starts = new([256]bool)
 		for b := range re.starts {
@@ -101,6 +105,9 @@ func (re *Regexp) Literal() []byte {
 	}
 	return nil
 }
+
+// Required returns some text that every match holds, if a search for it could save time.
+func (re *Regexp) Required() []byte { return re.required }
 
 // Group returns where group g lies in the latest match; zero is the whole of it. A group that took
 // no part starts at -1.

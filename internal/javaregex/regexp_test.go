@@ -1,6 +1,7 @@
 package javaregex
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -171,6 +172,9 @@ func TestAgreesWithPackageRegexp(t *testing.T) {
 			want := peer.FindSubmatchIndex(text)
 			if got := places(re, re.Find(text)); !slices.Equal(got, want) {
 				t.Fatalf("%q in %q: got %v, want %v", pattern, text, got, want)
+			}
+			if want != nil && !bytes.Contains(text, re.Required()) {
+				t.Fatalf("%q matches %q, which lacks %q", pattern, text, re.Required())
 			}
 			re.memo = re.memo[:0]
 			if got := places(re, re.findCarefully(text, 0)); !slices.Equal(got, want) {

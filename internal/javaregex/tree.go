@@ -1,6 +1,9 @@
 package javaregex
 
-import "math"
+import (
+	"math"
+	"unicode/utf8"
+)
 
 // unbounded is the most repetitions of * and +.
 const unbounded = math.MaxInt32
@@ -97,4 +100,27 @@ func (n *node) startsWithRun() bool {
 		return n.kids[0].startsWithRun()
 	}
 	return n.kind == nodeRepeat && n.kids[0].kind == nodeSet
+}
+
+// required returns the longest text that n is plainly seen to match wherever it matches.
+func (n *node) required() (longest []byte) {
+	if n.kind != nodeSequence && n.kind != nodeCapture && (n.kind != nodeRepeat || n.min == 0) {
+		return nil
+	}
+	var text []byte
+	for _, kid := range n.kids {
+		c, single := kid.set.only()
+		if single {
+			text = utf8.AppendRune(text, c)
+		} else {
+			text = kid.required()
+		}
+		if len(text) > len(longest) {
+			longest = text
+		}
+		if !single {
+			text = nil
+		}
+	}
+	return longest
 }

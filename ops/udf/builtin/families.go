@@ -2,6 +2,14 @@ package builtin
 
 import (
 	"hq/ops/udf"
+	"hq/ops/udf/collection"
+	"hq/ops/udf/encoding"
+	"hq/ops/udf/json"
+	"hq/ops/udf/mask"
+	"hq/ops/udf/pattern"
+	"hq/ops/udf/table"
+	"hq/ops/udf/text"
+	"hq/ops/udf/url"
 )
 
 // A Family is a group of functions, and a section of the manual.
@@ -12,5 +20,14 @@ type Family struct {
 
 // Families lists every family, in the order of the manual.
 func Families() []Family {
-	return []Family{}
+	return []Family{
+		{"Strings", text.Funcs},
+		{"LIKE and regular expressions", pattern.Funcs},
+		{"Encodings, digests and ciphers", encoding.Funcs},
+		{"Masks", mask.Funcs},
+		{"JSON", json.Funcs},
+		{"URLs", url.Funcs},
+		{"Arrays, maps, structs and unions", collection.Funcs},
+		{"Table functions", table.Funcs},
+	}
 }

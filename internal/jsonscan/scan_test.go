@@ -1,0 +1,81 @@
+package jsonscan
+
+import (
+	"bytes"
+	"encoding/json"
+	"reflect"
+	"regexp"
+	"strings"
+	"testing"
+	"unicode/utf8"
+)
+
+// decoded returns v as encoding/json would.
+func decoded(d *Document, v Value) any {
+	switch d.Kind(v) {
+	case Null:
+		return nil
+	case Boolean:
+		return d.Text(v)[0] == 't'
+	case String:
+		return string(d.Text(v))
+	case Array:
+		elements := []any{}
+		for e := range d.Elements(v) {
+			elements = append(elements, decoded(d, e))
+		}
+		return elements
+	case Object:
+		members := map[string]any{}
+		for key := range d.Keys(v) {
+			name := string(d.Text(key))
+			if member, _ := d.Member(v, []byte(name)); member == key+1 {
+				members[name] = decoded(d, member)
+			}
+		}
+		return members
+	}
+	return json.Number(d.Text(v))
+}
+
+func FuzzAgreesWithEncodingJSON(f *testing.F) {
+	for _, seed := range []string{`{"a":1,"b":[true,null,-0.5e+3],"a":{"\u0061":"x\n\"y"}}`, ` [ ] x`, `{"a" 1}`, `[1,]`, `{"a":1,}`, `[01]`,
+		`[1.]`, `[-]`, `[1e]`, `["a`, `["a\`, `["\u12"]`, `[tru]`, `{1:2}`, `[1}`, `["long enough for two words \\"]`, ``} {
+		f.Add([]byte(seed))
+	}
+	// Jackson, as Hive sets it up, differs on these.
+	lenient := regexp.MustCompile(`\\[^"\\/bfnrtu]|\\u[dD]|"[^"]*[\x00-\x1f]|^\s*-?0\d`)
+	f.Fuzz(func(t *testing.T, text []byte) {
+		var d Document
+		var got, want any
+		valid := d.Parse(text)
+		if valid {
+			got = decoded(&d, 0)
+		}
+		if !utf8.Valid(text) || lenient.Match(text) || len(text) > MaxDepth {
+			return
+		}
+		peer := json.NewDecoder(bytes.NewReader(text))
+		peer.UseNumber()
+		if err := peer.Decode(&want); valid != (err == nil) || valid && !reflect.DeepEqual(got, want) {
+			t.Errorf("%q: got %v, %v; want %v, %v", text, got, valid, want, err)
+		}
+	})
+}
+
+func TestLeniency(t *testing.T) {
+	for text, want := range map[string]string{"\"a\tb\"": "a\tb", `"\q\'"`: "q'", `"\ud83d\ude00"`: "😀", `"\ud83dx"`: "?x"} {
+		var d Document
+		if !d.Parse([]byte(text)) || string(d.Text(0)) != want {
+			t.Errorf("%s does not read as %q", text, want)
+		}
+	}
+}
+
+func TestDepthIsLimited(t *testing.T) {
+	for depth, want := range map[int]bool{MaxDepth: true, MaxDepth + 1: false, 1e7: false} {
+		if got := new(Document).Parse([]byte(strings.Repeat("[", depth) + strings.Repeat("]", depth))); got != want {
+			t.Errorf("depth %d: valid is %v", depth, got)
+		}
+	}
+}

@@ -1,0 +1,67 @@
+// Package collection holds the functions that make and take apart arrays, maps, structs and unions.
+package collection
+
+import "hq/ops/udf"
+
+// Funcs returns the family.
+func Funcs() []*udf.Func {
+	return []*udf.Func{
+		{Name: "array", Usage: "array(x1, x2, ...)", Doc: "An array of the values, in their common type.",
+			Examples: udf.Examples("array(1, 2.5, NULL)", "[1,2.5,null]"), Bind: bindArray},
+		{Name: "map", Usage: "map(key1, value1, ...)", Doc: "A map of the entries. A key that repeats keeps its first place and its last value.",
+			Examples: udf.Examples("map('a', 1, 'b', 2, 'a', 3)", `{"a":3,"b":2}`), Bind: bindMap},
+		{Name: "struct", Usage: "struct(x1, x2, ...)", Doc: "A struct whose fields are named col1, col2 and so on.",
+			Examples: udf.Examples("struct(1, 'a')", `{"col1":1,"col2":"a"}`), Bind: bindStruct},
+		{Name: "named_struct", Usage: "named_struct(name1, x1, ...)", Doc: "A struct of the named fields. The names are constants.",
+			Examples: udf.Examples("named_struct('id', 1, 'Name', 'a')", `{"id":1,"name":"a"}`), Bind: bindNamedStruct},
+		{Name: "create_union", Usage: "create_union(tag, x0, x1, ...)", Doc: "A union of the values' types that holds the one that tag, from 0, picks.",
+			Examples: udf.Examples("create_union(1, 7, 'a')", `{1:"a"}`), Bind: bindCreateUnion},
+		{Name: "extract_union", Usage: "extract_union(x[, tag])",
+			Doc:      "The value of a union if it has the tag, else NULL. Without a tag, x with each union in it made a struct of fields tag_0, tag_1 and so on.",
+			Examples: udf.Examples("extract_union(create_union(1, 7, 'a'))", `{"tag_0":null,"tag_1":"a"}`, "extract_union(create_union(1, 7, 'a'), 1)", "a"),
+			Bind:     bindExtractUnion},
+		{Name: "toarray", Usage: "CAST(NULL AS ARRAY<type>)", Doc: "Hive's name for this cast. It cannot be called.", Bind: refuseCall},
+		{Name: "tomap", Usage: "CAST(NULL AS MAP<type, type>)", Doc: "Hive's name for this cast. It cannot be called.", Bind: refuseCall},
+		{Name: "tostruct", Usage: "CAST(NULL AS STRUCT<name: type, ...>)", Doc: "Hive's name for this cast. It cannot be called.", Bind: refuseCall},
+		{Name: "size", Usage: "size(x)", Doc: "The number of elements in an array or a map; -1 for NULL.",
+			Examples: udf.Examples("size(array(1, 2))", "2", "size(NULL)", "-1"), Bind: bindSize},
+		{Name: "map_keys", Usage: "map_keys(m)", Doc: "The keys of a map; empty for NULL.",
+			Examples: udf.Examples("map_keys(map('a', 1))", `["a"]`), Bind: bindMapSide(0)},
+		{Name: "map_values", Usage: "map_values(m)", Doc: "The values of a map; empty for NULL.",
+			Examples: udf.Examples("map_values(map('a', 1))", "[1]"), Bind: bindMapSide(1)},
+		{Name: "array_contains", Usage: "array_contains(a, x)", Doc: "Whether x is an element. It is never NULL.",
+			Examples: udf.Examples("array_contains(array(1, 2), 2)", "true"), Bind: bindContains},
+		{Name: "array_position", Usage: "array_position(a, x)", Doc: "The position of x, from 1, or 0.",
+			Examples: udf.Examples("array_position(array(5, 6), 6)", "2"), Bind: bindPosition},
+		{Name: "array_min", Usage: "array_min(a)", Doc: "The least element that is not NULL.",
+			Examples: udf.Examples("array_min(array(3, NULL, 1))", "1"), Bind: bindExtreme(-1)},
+		{Name: "array_max", Usage: "array_max(a)", Doc: "The greatest element that is not NULL.",
+			Examples: udf.Examples("array_max(array(3, NULL, 1))", "3"), Bind: bindExtreme(1)},
+		{Name: "array_join", Usage: "array_join(a, separator[, for_null])",
+			Doc:      "The elements as text, joined. A NULL is left out unless for_null is given. NULL for an empty array.",
+			Examples: udf.Examples("array_join(array(1, NULL, 2), '-')", "1-2", "array_join(array(1, NULL), '-', '?')", "1-?"), Bind: bindJoin},
+		{Name: "array_append", Usage: "array_append(a, x)", Doc: "The array with x at its end.",
+			Examples: udf.Examples("array_append(array(1), 2)", "[1,2]"), Bind: bindAppend},
+		{Name: "array_remove", Usage: "array_remove(a, x)", Doc: "The array without the elements that equal x.",
+			Examples: udf.Examples("array_remove(array(1, 2, 1), 1)", "[2]"), Bind: bindRemove},
+		{Name: "array_compact", Usage: "array_compact(a)", Doc: "The array without its NULLs.",
+			Examples: udf.Examples("array_compact(array(1, NULL))", "[1]"), Bind: bindCompact},
+		{Name: "array_slice", Usage: "array_slice(a, start, length)", Doc: "The elements from start, which counts from 0. Empty if there are too few.",
+			Examples: udf.Examples("array_slice(array(1, 2, 3), 1, 2)", "[2,3]", "array_slice(array(1, 2, 3), 1, 3)", "[]"), Bind: bindSlice},
+		{Name: "array_distinct", Usage: "array_distinct(a)", Doc: "The first of each distinct element.",
+			Examples: udf.Examples("array_distinct(array(2, 1, 2))", "[2,1]"), Bind: bindUnion(1)},
+		{Name: "array_union", Usage: "array_union(a, b)", Doc: "The distinct elements that are in either array.",
+			Examples: udf.Examples("array_union(array(1, 2), array(2, 3))", "[1,2,3]"), Bind: bindUnion(2)},
+		{Name: "array_intersect", Usage: "array_intersect(a, b)", Doc: "The distinct elements of a that are in b.",
+			Examples: udf.Examples("array_intersect(array(1, 2, 2), array(2, 3))", "[2]"), Bind: bindSift(true)},
+		{Name: "array_except", Usage: "array_except(a, b)", Doc: "The distinct elements of a that are not in b.",
+			Examples: udf.Examples("array_except(array(1, 1, 2), array(2, 3))", "[1]"), Bind: bindSift(false)},
+		{Name: "sort_array", Usage: "sort_array(a)", Doc: "The array in ascending order, with NULLs first.",
+			Examples: udf.Examples("sort_array(array(2, NULL, 1))", "[null,1,2]"), Bind: bindSort},
+		{Name: "sort_array_by", Usage: "sort_array_by(a, field, ...[, 'ASC' | 'DESC'])", Doc: "An array of structs in the order of the named fields.",
+			Examples: udf.Examples("sort_array_by(array(struct(1, 'a'), struct(2, 'b')), 'col2', 'DESC')", `[{"col1":2,"col2":"b"},{"col1":1,"col2":"a"}]`),
+			Bind:     bindSortBy},
+	}
+}
+
+func refuseCall(c *udf.Call) error { return c.Errorf("cannot be called; write CAST(NULL AS type)") }

@@ -1,0 +1,42 @@
+package encoding
+
+import (
+	"cmp"
+
+	"hq/ops/udf"
+	"hq/ops/udf/internal/charset"
+	"hq/vector/types"
+)
+
+func bindEncode(c *udf.Call) error {
+	if err := cmp.Or(c.RequireText(), c.Signature(types.Binary, types.String, types.String)); err != nil {
+		return err
+	}
+	return convert(c, (*charset.Charset).AppendEncoded)
+}
+
+func bindDecode(c *udf.Call) error {
+	if err := cmp.Or(c.Require("binary", isBinary, 0), c.RequireText(1), c.Signature(types.String, types.Binary, types.String)); err != nil {
+		return err
+	}
+	return convert(c, (*charset.Charset).AppendDecoded)
+}
+
+// convert fails on a character that does not convert only if the character set is a constant, as Hive does.
+func convert(c *udf.Call, f func(set *charset.Charset, dst, s []byte) ([]byte, bool)) error {
+	sets := udf.NewCompiler(c, 1, charset.Named)
+	if err := sets.Check(1); err != nil {
+		return err
+	}
+	_, strict := c.Constant(1)
+	return udf.BinaryText(c, func(dst, s, name []byte) ([]byte, bool) {
+		set, ok := sets.Get(name)
+		if !ok {
+			return nil, false
+		}
+		if dst, ok = f(set, dst, s); strict && !ok {
+			c.Fail("%.60q is not valid in %s", s, name)
+		}
+		return dst, true
+	})
+}
