@@ -15,7 +15,7 @@ import (
 // order lists the packages from the bottom up: each may import only those before it.
 // A name that ends in /... covers a tree, whose packages may import one another.
 var order = strings.Fields(`
-	internal/fault internal/javaregex
+	internal/fault internal/javaregex internal/jsonscan
 	vector/types vector/mem vector/kernel/... vector vector/expr vector/vectortest
 	internal/conf internal/sasl internal/vfs/... hdfsclient/...
 	formats formats/codec formats/serde formats/text formats/sequencefile formats/parquet/...
