@@ -36,7 +36,8 @@ type Operator interface {
 	Start(next Push) (Push, error)
 }
 
-// A Sink is the end of a pipeline.
+// A Sink is the end of a pipeline. One that is also an Operator runs as the last of each worker's,
+// before any rows are put in order.
 type Sink interface {
 	// Order says in what order the sink needs its rows.
 	Order() Order

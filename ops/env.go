@@ -1,0 +1,48 @@
+package ops
+
+import (
+	"hq/ops/spill"
+	"hq/ops/udf"
+	"hq/vector"
+	"hq/vector/mem"
+)
+
+// Env is what an operator may use of its query.
+type Env struct {
+	Call      *udf.Env
+	Workers   int
+	BatchRows int
+	Budget    *mem.Budget  // the operator's own
+	Store     *spill.Store // likewise
+}
+
+// inBatches calls f for each stretch of rows that makes a batch.
+func (e *Env) inBatches(rows []uint32, f func(rows []uint32) error) error {
+	for len(rows) > 0 {
+		n := min(len(rows), e.BatchRows)
+		if err := f(rows[:n]); err != nil {
+			return err
+		}
+		rows = rows[n:]
+	}
+	return nil
+}
+
+// morselBatches is how many batches make a morsel of rows that are in memory.
+const morselBatches = 16
+
+// gathered returns a source whose morsels are the given rows of b.
+func (e *Env) gathered(b *vector.Batch, morsels [][]uint32) Source {
+	return Morsels(len(morsels), func() ReadMorsel {
+		out := vector.NewBatch(b.Types())
+		return func(morsel int, push Push) error { return e.pushRows(b, morsels[morsel], out, push) }
+	})
+}
+
+// pushRows pushes the given rows of b, by way of out.
+func (e *Env) pushRows(b *vector.Batch, rows []uint32, out *vector.Batch, push Push) error {
+	return e.inBatches(rows, func(rows []uint32) error {
+		out.Gather(b, rows)
+		return push(out)
+	})
+}

@@ -1,0 +1,164 @@
+package ops
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"hq/internal/fault"
+	"hq/vector"
+)
+
+// A Flow runs pipelines into one sink, one after another: the branches of a union, or a join and then
+// its unmatched rows. The rows of each pipeline are ordered after those of the one before.
+// Workers are goroutines, so Go's scheduler shares the cores between queries, and a worker that waits
+// for a file or a client holds none.
+type Flow struct {
+	ctx     context.Context
+	sink    Sink
+	locals  []LocalSink // by worker, made on first use
+	morsels int         // claimed so far
+	gate    *gate       // nil if the sink takes any order
+}
+
+// NewFlow returns a flow of at most the given number of workers.
+func NewFlow(ctx context.Context, sink Sink, workers int) *Flow {
+	f := &Flow{ctx: ctx, sink: sink, locals: make([]LocalSink, workers)}
+	if order := sink.Order(); order != AnyOrder {
+		f.gate = newGate(order)
+	}
+	return f
+}
+
+// Run pushes every row of source through the operators into the sink. After an error the flow is of no more use.
+func (f *Flow) Run(source Source, operators []Operator) error {
+	if op, ok := f.sink.(Operator); ok {
+		operators = append(slices.Clip(operators), op)
+	}
+	r := &run{Flow: f, source: source, operators: operators}
+	r.ctx, r.cancel = context.WithCancelCause(f.ctx)
+	defer r.cancel(nil)
+	if f.gate != nil {
+		defer context.AfterFunc(r.ctx, f.gate.wake)()
+	}
+	r.work(0)
+	r.others.Wait()
+	return context.Cause(r.ctx)
+}
+
+// Close flushes each worker's part of the sink, in parallel.
+func (f *Flow) Close() error {
+	locals := slices.DeleteFunc(f.locals, func(local LocalSink) bool { return local == nil })
+	return Parallel(len(locals), len(locals), func(i int) error { return locals[i].Flush() })
+}
+
+// deliver pushes a batch into a worker's part of the sink.
+func (f *Flow) deliver(worker, morsel int, b *vector.Batch) (err error) {
+	if f.locals[worker] == nil {
+		if f.locals[worker], err = f.sink.NewLocal(f.ctx); err != nil {
+			return err
+		}
+	}
+	return f.locals[worker].Push(morsel, b)
+}
+
+// A run is one pipeline of a flow. Its first error cancels it.
+type run struct {
+	*Flow
+	ctx       context.Context
+	cancel    context.CancelCauseFunc
+	source    Source
+	operators []Operator
+	others    sync.WaitGroup
+
+	claiming sync.Mutex
+	drained  bool
+}
+
+func (r *run) work(id int) {
+	w := &worker{run: r, id: id}
+	if err := w.loop(); err != nil {
+		r.cancel(err)
+	}
+}
+
+// A worker reads morsels until there are none.
+type worker struct {
+	*run
+	id     int
+	morsel int
+	push   Push // into the first operator, once a batch has come
+}
+
+func (w *worker) loop() (err error) {
+	defer fault.Recover(&err)
+	reader, err := w.source.NewReader(w.ctx)
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	enter := w.enter
+	for first := true; w.ctx.Err() == nil; first = false {
+		claimed, err := w.claim(reader)
+		if claimed && err == nil {
+			if first && w.id+1 < len(w.locals) {
+				// Each worker starts the next, so a small input starts few.
+				w.others.Go(func() { w.work(w.id + 1) })
+			}
+			err = reader.Read(enter)
+		}
+		if claimed && w.gate != nil {
+			err = w.gate.finish(w, err)
+		}
+		if !claimed || err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// claim takes the next morsel. A failure counts as a morsel, so that it keeps its place in the order.
+func (w *worker) claim(reader Reader) (bool, error) {
+	w.claiming.Lock()
+	defer w.claiming.Unlock()
+	if w.drained {
+		return false, nil
+	}
+	claimed, err := reader.Claim()
+	w.drained = !claimed || err != nil
+	if !claimed && err == nil {
+		return false, nil
+	}
+	w.morsel = w.morsels
+	w.morsels++
+	return true, err
+}
+
+// enter takes a batch from the source.
+func (w *worker) enter(b *vector.Batch) error {
+	if w.ctx.Err() != nil {
+		return context.Cause(w.ctx)
+	}
+	if w.push == nil {
+		push := Push(w.leave)
+		for _, op := range slices.Backward(w.operators) {
+			var err error
+			if push, err = op.Start(push); err != nil {
+				return err
+			}
+		}
+		w.push = push
+	}
+	return w.push(b)
+}
+
+// leave takes a batch from the last operator.
+func (w *worker) leave(b *vector.Batch) error {
+	switch {
+	case w.ctx.Err() != nil:
+		return context.Cause(w.ctx)
+	case w.gate != nil:
+		return w.gate.push(w, b)
+	}
+	return w.deliver(w.id, w.morsel, b)
+}

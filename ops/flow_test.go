@@ -1,0 +1,150 @@
+package ops
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"hq/internal/fault"
+	"hq/vector"
+	"hq/vector/types"
+)
+
+// numbers is a source of the integers from zero up, in morsels of three batches. It fails in morsel failing.
+func numbers(morsels, batchRows, failing int, read *atomic.Int64) Source {
+	return Morsels(morsels, func() ReadMorsel {
+		b := vector.NewBatch([]*types.Type{types.BigInt})
+		return func(morsel int, push Push) error {
+			if read.Add(1); morsel == failing {
+				return errBadMorsel
+			}
+			for batch := range 3 {
+				b.Reset()
+				for ; b.N < batchRows; b.N++ {
+					b.Cols[0].AppendInt(int64((morsel*3+batch)*batchRows + b.N))
+				}
+				runtime.Gosched()
+				if err := push(b); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+	})
+}
+
+var errBadMorsel = errors.New("bad morsel")
+
+func runFlow(ctx context.Context, source Source, sink Sink, operators ...Operator) error {
+	flow := NewFlow(ctx, sink, 4)
+	if err := flow.Run(source, operators); err != nil {
+		return err
+	}
+	return flow.Close()
+}
+
+func into(got *[]int64) Sink {
+	return Stream(func(b *vector.Batch) error {
+		*got = append(*got, b.Cols[0].Ints...)
+		return nil
+	})
+}
+
+func wantSequence(t *testing.T, got []int64, from, n int) {
+	t.Helper()
+	for i, x := range got {
+		if x != int64(from+i) {
+			t.Fatalf("row %d is %d", i, x)
+		}
+	}
+	if len(got) != n {
+		t.Fatalf("got %d rows, want %d", len(got), n)
+	}
+}
+
+func TestAStreamGetsTheRowsBeforeAnErrorInOrder(t *testing.T) {
+	var got []int64
+	if err := runFlow(t.Context(), numbers(500, 7, 400, new(atomic.Int64)), into(&got)); !errors.Is(err, errBadMorsel) {
+		t.Errorf("got %v", err)
+	}
+	wantSequence(t, got, 0, 400*21)
+}
+
+func TestALimitStopsItsSourceAndHidesLaterErrors(t *testing.T) {
+	for range 50 {
+		var got []int64
+		var read atomic.Int64
+		limit := Limit(5, 37, func(sink Sink) error { return runFlow(t.Context(), numbers(1e6, 7, 2, &read), sink) })
+		if err := runFlow(t.Context(), limit, into(&got)); err != nil || read.Load() == 1e6 {
+			t.Fatalf("read %d morsels, and got %v", read.Load(), err)
+		}
+		wantSequence(t, got, 5, 37)
+	}
+}
+
+func TestASlowClientHoldsTheWorkersBack(t *testing.T) {
+	const batchRows = 1 << 15
+	var read atomic.Int64
+	var delivered, ahead int64
+	err := runFlow(t.Context(), numbers(200, batchRows, -1, &read), Stream(func(*vector.Batch) error {
+		for range 200 {
+			runtime.Gosched()
+		}
+		delivered++
+		ahead = max(ahead, read.Load()-delivered/3)
+		return nil
+	}))
+	if most := int64(windowBytes/(3*8*batchRows) + 8); err != nil || ahead > most {
+		t.Errorf("the workers were %d morsels ahead, over %d; error %v", ahead, most, err)
+	}
+}
+
+// recorder is a sink that keeps what each of its parts got.
+type recorder struct {
+	order Order
+	mu    sync.Mutex
+	parts []*[]int64
+}
+
+func (r *recorder) Order() Order { return r.order }
+
+func (r *recorder) NewLocal(ctx context.Context) (LocalSink, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.parts = append(r.parts, new([]int64))
+	return into(r.parts[len(r.parts)-1]).NewLocal(ctx)
+}
+
+func TestOrderedAtFirst(t *testing.T) {
+	sink := &recorder{order: OrderedAtFirst}
+	if err := runFlow(t.Context(), numbers(1000, 100, -1, new(atomic.Int64)), sink); err != nil {
+		t.Fatal(err)
+	}
+	wantSequence(t, (*sink.parts[0])[:orderedRows], 0, orderedRows)
+	var all []int64
+	for _, part := range sink.parts {
+		all = append(all, *part...)
+	}
+	slices.Sort(all)
+	wantSequence(t, all, 0, 300000)
+}
+
+func TestCancellingAndPanicsEndAFlow(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	err := runFlow(ctx, numbers(1e9, 1, -1, new(atomic.Int64)), Stream(func(*vector.Batch) error {
+		cancel()
+		return nil
+	}))
+	if !errors.Is(err, context.Canceled) {
+		t.Errorf("cancelled, got %v", err)
+	}
+	err = runFlow(t.Context(), numbers(1e9, 1, -1, new(atomic.Int64)), Stream(func(*vector.Batch) error { panic("boom") }))
+	if fault.KindOf(err) != fault.Internal {
+		t.Errorf("after a panic, got %v", err)
+	}
+}

@@ -1,0 +1,195 @@
+package ops
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sync"
+
+	"hq/ops/order"
+	"hq/ops/spill"
+	"hq/vector"
+	"hq/vector/mem"
+	"hq/vector/types"
+)
+
+const (
+	// sortBytesPerRow is what sorting a row needs beyond the row: its place in a list, and two items.
+	sortBytesPerRow = 4 + 2*16
+	// maxHeldBytes bounds the rows that a sort holds as one batch, whose strings have 32-bit offsets.
+	maxHeldBytes = vector.MaxBytes / 2
+)
+
+// A Sort is a sink that orders its rows, and keeps ties in the order of the source. Workers collect
+// rows. If all fit the budget they are sorted at once; if not, workers write sorted runs to be merged.
+type Sort struct {
+	env     *Env
+	columns []*types.Type // and last the morsel, which breaks ties
+	keys    []order.Key
+	top     int
+
+	mu   sync.Mutex
+	held []*localSort
+	runs [][]spill.Page
+}
+
+// NewSort returns a sort. If top is not zero, it may drop all but that many leading rows.
+func NewSort(env *Env, columns []*types.Type, keys []order.Key, top int64) *Sort {
+	return &Sort{
+		env:     env,
+		columns: append(slices.Clip(columns), types.BigInt),
+		keys:    append(slices.Clip(keys), order.Key{Column: len(columns)}),
+		top:     int(min(top, math.MaxInt32)),
+	}
+}
+
+// Order implements Sink.
+func (s *Sort) Order() Order { return AnyOrder }
+
+// NewLocal implements Sink.
+func (s *Sort) NewLocal(context.Context) (LocalSink, error) {
+	return &localSort{
+		Sort: s, rows: vector.NewBatch(s.columns), memory: s.env.Budget.Reserve(),
+		worst: math.MaxUint64, firstKey: vector.New(s.columns[s.keys[0].Column]),
+	}, nil
+}
+
+type localSort struct {
+	*Sort
+	rows   *vector.Batch
+	memory *mem.Reservation
+	sorter order.Sorter
+
+	worst     uint64 // no row of a higher rank is among the top ones
+	firstKey  *vector.Vector
+	contender []uint32
+}
+
+func (l *localSort) Push(morsel int, b *vector.Batch) error {
+	last := len(l.columns) - 1
+	data := vector.Batch{Cols: l.rows.Cols[:last], N: l.rows.N}
+	if l.worst == math.MaxUint64 {
+		data.AppendRange(b, 0, b.N)
+	} else {
+		data.AppendRows(b, l.contenders(b))
+	}
+	for ; l.rows.N < data.N; l.rows.N++ {
+		l.rows.Cols[last].AppendInt(int64(morsel))
+	}
+	if l.top > 0 && l.rows.N >= 2*l.top+l.env.BatchRows {
+		l.keepTop()
+	}
+	// A sort in memory joins the workers' rows, which takes as much again.
+	size := l.rows.Size()
+	if size*int64(l.env.Workers) < maxHeldBytes && l.memory.TryResize(2*size+sortBytesPerRow*int64(l.rows.N)) && !l.env.Budget.Crowded() {
+		return nil
+	}
+	return l.writeRun()
+}
+
+func (l *localSort) contenders(b *vector.Batch) []uint32 {
+	key := l.keys[0]
+	v := b.Cols[key.Column].Flatten(l.firstKey)
+	l.contender = l.contender[:0]
+	for i := range b.N {
+		if order.Rank(v, key, i) <= l.worst {
+			l.contender = append(l.contender, uint32(i))
+		}
+	}
+	return l.contender
+}
+
+func (l *localSort) sorted() []uint32 {
+	rows := vector.Sequence(nil, 0, l.rows.N)
+	l.sorter.Sort(l.rows, l.keys, rows)
+	return l.leading(rows)
+}
+
+func (s *Sort) leading(rows []uint32) []uint32 {
+	if s.top > 0 && s.top < len(rows) {
+		return rows[:s.top]
+	}
+	return rows
+}
+
+func (l *localSort) keepTop() {
+	kept := vector.NewBatch(l.columns)
+	kept.AppendRows(l.rows, l.sorted())
+	l.rows, l.worst = kept, order.Rank(kept.Cols[l.keys[0].Column], l.keys[0], kept.N-1)
+}
+
+// writeRun moves the worker's rows, sorted, to disk.
+func (l *localSort) writeRun() error {
+	cursor := l.env.Store.NewCursor(l.columns)
+	cursor.ToDisk = true
+	var run []spill.Page
+	err := l.env.pushRows(l.rows, l.sorted(), vector.NewBatch(l.columns), func(b *vector.Batch) error {
+		page, err := cursor.Put(b)
+		run = append(run, page)
+		return err
+	})
+	l.rows, l.sorter = vector.NewBatch(l.columns), order.Sorter{}
+	l.memory.Release()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.runs = append(l.runs, run)
+	return err
+}
+
+func (l *localSort) Flush() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.held = append(l.held, l)
+	return nil
+}
+
+// Result returns the rows in order, once the sink is flushed. After the sink's columns they have one
+// more, of no use to the caller. Rows that tie in the first together keys come in one morsel.
+func (s *Sort) Result(together int) (Source, error) {
+	if len(s.runs) > 0 {
+		err := Parallel(s.env.Workers, len(s.held), func(i int) error { return s.held[i].writeRun() })
+		return Serial(s.mergeRuns), err
+	}
+	parts := make([]*vector.Batch, len(s.held))
+	for i, local := range s.held {
+		parts[i], local.rows = local.rows, nil
+	}
+	all, err := concatenate(s.env.Workers, s.columns, parts)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := s.sortInMemory(all)
+	morsels := s.cut(all, s.leading(rows), together)
+	return s.env.gathered(all, morsels), err
+}
+
+// sortInMemory divides the rows into ranges of the first key, and sorts each on its own.
+func (s *Sort) sortInMemory(all *vector.Batch) ([]uint32, error) {
+	pieces := 1
+	if all.N >= parallelRows {
+		pieces = 32 * s.env.Workers
+	}
+	rows, ranges := order.Divide(all, s.keys[0], pieces)
+	sorters := sync.Pool{New: func() any { return new(order.Sorter) }}
+	return rows, Parallel(s.env.Workers, len(ranges), func(i int) error {
+		sorter := sorters.Get().(*order.Sorter)
+		defer sorters.Put(sorter)
+		sorter.Sort(all, s.keys, ranges[i])
+		return nil
+	})
+}
+
+// cut cuts sorted rows into morsels, never between two that tie in the first together keys, if any.
+func (s *Sort) cut(all *vector.Batch, rows []uint32, together int) (morsels [][]uint32) {
+	for len(rows) > 0 {
+		n := min(len(rows), morselBatches*s.env.BatchRows)
+		if together > 0 {
+			more, _ := slices.BinarySearchFunc(rows[n:], rows[n-1], func(row, last uint32) int {
+				return 2*order.Compare(s.keys[:together], all, int(row), all, int(last)) - 1
+			})
+			n += more
+		}
+		morsels, rows = append(morsels, rows[:n]), rows[n:]
+	}
+	return morsels
+}
