@@ -18,7 +18,11 @@ type Value interface {
 }
 
 // A Column presents a vector of any encoding as a slice. It belongs to one kernel.
-type Column[T Value] struct{ buf []T }
+type Column[T Value] struct {
+	buf    []T
+	filled []T    // copies of a constant
+	id     uint64 // its BaseID
+}
 
 // Load returns the values of v, borrowed until the next Load. Row i is values[i&mask]: the mask of a
 // constant is zero. The slot of a NULL holds any value.
@@ -38,10 +42,12 @@ func (col *Column[T]) Flat(v *vector.Vector) []T {
 	if mask != 0 {
 		return values
 	}
-	x := values[0]
-	col.buf = vector.Resized(col.buf, v.N)
-	kernel.Fill(col.buf, x)
-	return col.buf
+	_, isBytes := any((*T)(nil)).(*[]byte) // borrowed, so not to be kept
+	if isBytes || v.BaseID == 0 || v.BaseID != col.id || len(col.filled) < v.N {
+		col.filled, col.id = vector.Resized(col.filled, v.N), v.BaseID
+		kernel.Fill(col.filled, values[0])
+	}
+	return col.filled[:v.N]
 }
 
 // load returns the rows of the flat or narrow v that codes lists, or its first n if codes is nil.
@@ -141,6 +147,28 @@ func (f *Flattener) Flatten(args []*vector.Vector) []*vector.Vector {
 		f.flat = append(f.flat, arg.Flatten(f.scratch[i]))
 	}
 	return f.flat
+}
+
+// A Narrower presents decimals as int64s when they all fit. It belongs to one kernel.
+type Narrower struct {
+	ints  Column[int64]
+	wides Column[types.Int128]
+	buf   []int64
+}
+
+// Load returns a value for each row of v, an integer or a DECIMAL in any encoding, and whether they
+// all fit. The values are borrowed until the next Load.
+func (w *Narrower) Load(v *vector.Vector) ([]int64, bool) {
+	if v.Enc == vector.Narrow || v.Type.Layout() == types.LayoutInt {
+		return w.ints.Flat(v), true
+	}
+	w.buf = vector.Resized(w.buf, v.N)
+	var lost int64
+	for i, x := range w.wides.Flat(v) {
+		w.buf[i] = int64(x.Lo)
+		lost |= x.Hi ^ int64(x.Lo)>>63
+	}
+	return w.buf, lost == 0
 }
 
 // Truth returns b as a BOOLEAN is held.

@@ -69,6 +69,8 @@ type Call struct {
 	// Instead, if Bind sets it, is an expression that takes the place of the call, which then needs
 	// neither a type nor a kernel.
 	Instead *expr.Expr
+	// Predicate is a faster form that a BOOLEAN function may have beside its Kernel: see [Test].
+	Predicate Predicate
 	// Relabels says that the result holds the same numbers or bytes as the first argument, so that
 	// the evaluator may skip the kernel.
 	Relabels bool

@@ -87,26 +87,18 @@ func Common(a, b *Type) *Type {
 	if t, settled := commonOfAlike(a, b, Common); settled {
 		return t
 	}
-	switch {
-	case a.IsText() && (b.IsNumeric() || b.IsDatetime() || b.Kind == KindBoolean):
-		return a
-	case b.IsText() && (a.IsNumeric() || a.IsDatetime() || a.Kind == KindBoolean):
-		return b
+	if b.IsText() {
+		a, b = b, a
+	}
+	if a.IsText() && (b.IsNumeric() || b.IsDatetime() || b.Kind == KindBoolean) {
+		return String
 	}
 	return nil
 }
 
 // CommonForUnion returns the type of a column of UNION whose branches have two types, or nil if there
 // is none. It also joins text with a number or a date, as Hive did before version 2.2.
-func CommonForUnion(a, b *Type) *Type {
-	if t, settled := commonOfAlike(a, b, CommonForUnion); settled {
-		return t
-	}
-	if Common(a, b) != nil {
-		return String
-	}
-	return nil
-}
+func CommonForUnion(a, b *Type) *Type { return Common(a, b) }
 
 // CommonForComparison returns the type in which values of two types are compared, or nil if there is
 // none (FunctionRegistry.getCommonClassForComparison).
@@ -114,15 +106,15 @@ func CommonForComparison(a, b *Type) *Type {
 	if t, settled := commonOfAlike(a, b, CommonForComparison); settled {
 		return t
 	}
-	if b.IsText() || a.Kind == KindTimestamp {
-		a, b = b, a
+	countable := func(t *Type) bool {
+		return t.IsText() || t.IsNumeric() || t.Kind == KindBoolean || t.Kind == KindTimestamp
 	}
 	switch {
-	case a.IsText() && b.IsDatetime():
+	case a.IsText() && (b.IsDatetime() || b.IsInterval()):
 		return b
-	case a.IsDatetime() && b.IsText():
+	case b.IsText() && (a.IsDatetime() || a.IsInterval()):
 		return a
-	case a.IsText() && b.IsNumeric(), a.IsNumeric() && (b.IsText() || b.Kind == KindTimestamp):
+	case countable(a) && countable(b):
 		return Double
 	}
 	return nil

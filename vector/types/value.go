@@ -1,6 +1,7 @@
 package types
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -71,6 +72,19 @@ var Null = Value{Null: true}
 func (v Value) Same(w Value) bool {
 	return v.Null == w.Null && v.Int == w.Int && math.Float64bits(v.Float) == math.Float64bits(w.Float) &&
 		v.Wide == w.Wide && v.Str == w.Str && slices.EqualFunc(v.Elems, w.Elems, Value.Same)
+}
+
+// Compare orders two primitive values of t that are not NULL.
+func Compare(t *Type, a, b Value) int {
+	switch t.Layout() {
+	case LayoutFloat:
+		return CompareFloats(a.Float, b.Float)
+	case LayoutWide:
+		return a.Wide.Cmp(b.Wide)
+	case LayoutBytes:
+		return cmp.Compare(a.Str, b.Str)
+	}
+	return cmp.Compare(a.Int, b.Int)
 }
 
 // CompareFloats orders floats as ORDER BY does: NaN equals itself and is above all else, and the two zeros are equal.

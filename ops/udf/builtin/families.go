@@ -2,13 +2,18 @@ package builtin
 
 import (
 	"hq/ops/udf"
+	"hq/ops/udf/cast"
 	"hq/ops/udf/collection"
 	"hq/ops/udf/encoding"
 	"hq/ops/udf/json"
+	"hq/ops/udf/keyset"
 	"hq/ops/udf/mask"
+	"hq/ops/udf/operator"
 	"hq/ops/udf/pattern"
+	"hq/ops/udf/ranking"
 	"hq/ops/udf/table"
 	"hq/ops/udf/text"
+	"hq/ops/udf/totals"
 	"hq/ops/udf/url"
 )
 
@@ -21,6 +26,8 @@ type Family struct {
 // Families lists every family, in the order of the manual.
 func Families() []Family {
 	return []Family{
+		{"Operators and conditionals", operator.Funcs},
+		{"Casts", cast.Funcs},
 		{"Strings", text.Funcs},
 		{"LIKE and regular expressions", pattern.Funcs},
 		{"Encodings, digests and ciphers", encoding.Funcs},
@@ -29,5 +36,8 @@ func Families() []Family {
 		{"URLs", url.Funcs},
 		{"Arrays, maps, structs and unions", collection.Funcs},
 		{"Table functions", table.Funcs},
+		{"Counts, sums and extremes", totals.Funcs},
+		{"Window functions", ranking.Funcs},
+		{"", keyset.Funcs},
 	}
 }

@@ -13,8 +13,7 @@ import (
 
 // Resolve checks a call of a function of any kind, and returns it under its canonical name with its
 // arguments cast. Operators go by their symbol. The result may be another expression of the same
-// meaning; a scalar function of constants gives a constant, as in Hive, where its value shapes the
-// types of the calls around it.
+// meaning; a scalar function of constants gives a constant.
 func Resolve(env *udf.Env, name string, args []*expr.Expr) (*expr.Expr, error) {
 	return registry{env}.Resolve(name, args...)
 }
@@ -120,7 +119,7 @@ func allConstant(args []*expr.Expr) bool {
 
 // valueOf runs the call c of e on one row. It returns e if that fails.
 func valueOf(c *udf.Call, e *expr.Expr) *expr.Expr {
-	if !allConstant(c.Args) {
+	if c.Kernel == nil || !allConstant(c.Args) {
 		return e
 	}
 	args := make([]*vector.Vector, len(c.Args))
@@ -132,5 +131,10 @@ func valueOf(c *udf.Call, e *expr.Expr) *expr.Expr {
 	if c.Kernel(args, 1, out) != nil {
 		return e
 	}
-	return expr.Constant(c.Type, out.Value(0))
+	constant := expr.Constant(c.Type, out.Value(0))
+	// Hive takes a literal under a cast or a sign for a literal: see udf.AsDecimal.
+	if !(e.Is(expr.Cast) || e.Is("negative") || e.Is("positive")) || c.Args[0].Name != "" {
+		constant.Name = e.Name
+	}
+	return constant
 }

@@ -1,0 +1,263 @@
+package operator
+
+import (
+	"bytes"
+	"math"
+
+	"hq/ops/udf"
+	"hq/vector"
+	"hq/vector/expr"
+	"hq/vector/kernel"
+	"hq/vector/types"
+)
+
+// Outcomes is the set of the ways in which two values may compare that make a comparison true.
+type Outcomes uint8
+
+// The outcomes.
+const (
+	Below Outcomes = 1 << iota
+	Same
+	Above
+)
+
+// OutcomesOf returns the outcomes of a comparison operator other than <=>, or none for any other name.
+func OutcomesOf(name string) Outcomes {
+	switch name {
+	case expr.Equal:
+		return Same
+	case expr.NotEqual:
+		return Below | Above
+	case expr.Less:
+		return Below
+	case expr.LessEqual:
+		return Below | Same
+	case expr.Greater:
+		return Above
+	case expr.GreaterEqual:
+		return Above | Same
+	}
+	return 0
+}
+
+// Mirrored returns the outcomes for the operands swapped.
+func (o Outcomes) Mirrored() Outcomes { return o&Same | o&Below<<2 | o&Above>>2 }
+
+// Negated returns the other outcomes.
+func (o Outcomes) Negated() Outcomes { return o ^ (Below | Same | Above) }
+
+// Has reports whether the result of a three-way comparison, -1, 0 or 1, is among the outcomes.
+func (o Outcomes) Has(order int) bool { return o>>((order+1)&3)&1 != 0 }
+
+func comparisonFuncs() []*udf.Func {
+	comparison := func(name, doc, call, result string, aliases ...string) *udf.Func {
+		return &udf.Func{Name: name, Aliases: aliases, Usage: "a " + name + " b", Doc: doc,
+			Examples: udf.Examples(call, result), Bind: bindComparison}
+	}
+	return []*udf.Func{
+		comparison(expr.Equal, "Whether a equals b. A string beside a number is read as a number. NaN equals itself.", "1 = '1.0'", "true", "=="),
+		comparison(expr.NotEqual, "Whether a differs from b.", "1 <> 2", "true", "!="),
+		comparison(expr.Less, "Whether a is below b. Strings are ordered by their bytes.", "'10' < '9'", "true"),
+		comparison(expr.LessEqual, "Whether a is at most b.", "1 <= 1.0", "true"),
+		comparison(expr.Greater, "Whether a is above b. NaN is above every other number.", "'0.5' > 0", "true"),
+		comparison(expr.GreaterEqual, "Whether a is at least b.", "1 >= 2", "false"),
+		{Name: expr.NullSafe, Aliases: []string{"is_not_distinct_from"}, Usage: "a <=> b", Bind: bindNullSafe,
+			Doc: "Whether a equals b or both are NULL. Never NULL.", Examples: udf.Examples("NULL <=> NULL", "true", "1 <=> NULL", "false")},
+		{Name: "between", Usage: "a BETWEEN low AND high", Bind: bindBetween,
+			Doc: "The same as a >= low AND a <= high.", Examples: udf.Examples("2 BETWEEN 1 AND 3", "true")},
+		{Name: expr.In, Usage: "a IN (b, ...)", Bind: bindIn,
+			Doc: "Whether a equals any item; NULL if it equals none but one is NULL.", Examples: udf.Examples("1 IN (1, 2)", "true", "3 IN (1, NULL)", "NULL")},
+	}
+}
+
+func comparableOperands(c *udf.Call) (err error) {
+	if err := c.Arity(2, 2); err != nil {
+		return err
+	}
+	a, b, err := alike(c, c.Args[0], c.Args[1])
+	if err == nil {
+		c.Args[0], c.Args[1], c.Total = a, b, !a.Type.IsNested()
+	}
+	return err
+}
+
+func bindComparison(c *udf.Call) error {
+	if err := comparableOperands(c); err != nil {
+		return err
+	}
+	outcomes := OutcomesOf(c.Name)
+	if t := c.Args[0].Type; t.IsNested() && outcomes != outcomes.Mirrored() {
+		return c.Errorf("values of %s have no order", t)
+	}
+	var comparer comparer
+	return udf.Test(c, func(args []*vector.Vector, _ int, out *udf.Verdict) error {
+		comparer.compare(args[0], args[1], outcomes, out)
+		out.AddNulls(args...)
+		return nil
+	})
+}
+
+func bindNullSafe(c *udf.Call) error {
+	if err := comparableOperands(c); err != nil {
+		return err
+	}
+	var comparer comparer
+	var aNulls, bNulls vector.Bitmap
+	return udf.Test(c, func(args []*vector.Vector, _ int, out *udf.Verdict) error {
+		comparer.compare(args[0], args[1], Same, out)
+		aNulls, bNulls = aNulls[:0], bNulls[:0]
+		udf.AddNulls(&aNulls, args[0])
+		udf.AddNulls(&bNulls, args[1])
+		out.True.AndNot(aNulls)
+		out.True.AndNot(bNulls)
+		aNulls.And(bNulls)
+		out.True.Or(aNulls)
+		return nil
+	})
+}
+
+func bindBetween(c *udf.Call) error {
+	if err := c.Arity(3, 3); err != nil {
+		return err
+	}
+	low, err := c.Registry.Resolve(expr.GreaterEqual, c.Args[0], c.Args[1])
+	if err != nil {
+		return err
+	}
+	high, err := c.Registry.Resolve(expr.LessEqual, c.Args[0], c.Args[2])
+	if err != nil {
+		return err
+	}
+	both, err := c.Registry.Resolve(expr.And, low, high)
+	if err == nil {
+		expand(c, both)
+	}
+	return err
+}
+
+// A comparer compares two vectors of one type. It belongs to one kernel.
+type comparer struct {
+	ints    [2]udf.Narrower
+	floats  [2]udf.Column[float64]
+	wides   [2]udf.Column[types.Int128]
+	scratch udf.Flattener
+}
+
+// compare sets out.True, to anything for a row where a or b is NULL. out.Nulls is empty.
+func (m *comparer) compare(a, b *vector.Vector, outcomes Outcomes, out *udf.Verdict) {
+	if a.Enc == vector.Constant {
+		a, b, outcomes = b, a, outcomes.Mirrored()
+	}
+	// Each kernel then needs only some of the outcomes: Below, Same, and the two together.
+	negate := outcomes&Above != 0
+	if negate {
+		outcomes = outcomes.Negated()
+	}
+	switch t := a.Type; {
+	case t.Layout() == types.LayoutFloat:
+		m.compareFloats(a, b, outcomes, out.True)
+	case t.Layout() == types.LayoutBytes:
+		m.compareBytes(a, b, outcomes, out.True)
+	case t.IsNested():
+		udf.Mark(out.True, a.N, func(i int) bool { return Equal(a, i, b, i) })
+	case (t.Layout() == types.LayoutInt || t.Kind == types.KindDecimal) && m.compareInts(a, b, outcomes, out):
+	default:
+		x := m.wides[0].Flat(a)
+		y, mask := m.wides[1].Load(b)
+		udf.Mark(out.True, a.N, func(i int) bool { return outcomes.Has(x[i].Cmp(y[i&mask])) })
+	}
+	if negate {
+		out.Negate(a.N)
+	}
+}
+
+// compareInts reports whether the values fit int64s, and so were compared.
+func (m *comparer) compareInts(a, b *vector.Vector, outcomes Outcomes, out *udf.Verdict) bool {
+	x, fits := m.ints[0].Load(a)
+	if !fits {
+		return false
+	}
+	y, fits := m.ints[1].Load(b)
+	switch {
+	case !fits:
+	case outcomes == Same:
+		kernel.EqualInts(out.True, x, y)
+	case outcomes == Below:
+		kernel.GreaterInts(out.True, y, x)
+	case b.Enc == vector.Constant && a.N > 0:
+		kernel.IntsInRange(out.True, x, math.MinInt64, y[0])
+	default:
+		kernel.GreaterInts(out.True, x, y)
+		out.Negate(a.N)
+	}
+	return fits
+}
+
+func (m *comparer) compareFloats(a, b *vector.Vector, outcomes Outcomes, out vector.Bitmap) {
+	x := m.floats[0].Flat(a)
+	y, mask := m.floats[1].Load(b)
+	if mask != 0 || math.IsNaN(y[0]) || math.IsInf(y[0], 0) {
+		udf.Mark(out, a.N, func(i int) bool { return outcomes.Has(types.CompareFloats(x[i], y[i&mask])) })
+		return
+	}
+	low, high := y[0], y[0]
+	if outcomes&Below != 0 {
+		low = math.Inf(-1)
+	}
+	if outcomes&Same == 0 {
+		high = math.Nextafter(high, low)
+	}
+	kernel.FloatsInRange(out, x, low, high)
+}
+
+func (m *comparer) compareBytes(a, b *vector.Vector, outcomes Outcomes, out vector.Bitmap) {
+	if b.Enc != vector.Constant {
+		flat := m.scratch.Flatten([]*vector.Vector{a, b})
+		a, b = flat[0], flat[1]
+		udf.Mark(out, a.N, func(i int) bool { return outcomes.Has(bytes.Compare(a.Bytes(i), b.Bytes(i))) })
+		return
+	}
+	a, constant := m.scratch.Flatten([]*vector.Vector{a})[0], b.Base.Bytes(0)
+	if outcomes != Same {
+		udf.Mark(out, a.N, func(i int) bool { return outcomes.Has(bytes.Compare(a.Bytes(i), constant)) })
+		return
+	}
+	clear(out)
+	for i, span := range a.Spans[:a.N] {
+		if int(span.Len) == len(constant) && bytes.Equal(a.Data[span.Off:span.Off+span.Len], constant) {
+			out[i>>6] |= 1 << (i & 63)
+		}
+	}
+}
+
+// Equal reports whether row i of a and row j of b, of one type, are the same. NULL equals NULL, and
+// the order of a map's entries does not count.
+func Equal(a *vector.Vector, i int, b *vector.Vector, j int) bool {
+	a, i = a.At(i)
+	b, j = b.At(j)
+	if !a.Type.IsNested() || a.Type.Kind == types.KindUnion || a.Nulls.Has(i) || b.Nulls.Has(j) {
+		return vector.Compare(a, i, b, j) == 0
+	}
+	if a.Type.Kind == types.KindStruct {
+		for k, kid := range a.Kids {
+			if !Equal(kid, i, b.Kids[k], j) {
+				return false
+			}
+		}
+		return true
+	}
+	if a.Spans[i].Len != b.Spans[j].Len {
+		return false
+	}
+	values := len(a.Kids) - 1
+	for e := range int(a.Spans[i].Len) {
+		mine, theirs := int(a.Spans[i].Off)+e, int(b.Spans[j].Off)+e
+		if a.Type.Kind == types.KindMap && vector.Compare(a.Kids[0], mine, b.Kids[0], theirs) != 0 {
+			theirs = findKey(b, j, a.Kids[0], mine)
+		}
+		if theirs < 0 || !Equal(a.Kids[values], mine, b.Kids[values], theirs) {
+			return false
+		}
+	}
+	return true
+}
