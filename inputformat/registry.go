@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"hq/formats"
+	"hq/formats/parquet"
 	"hq/internal/fault"
 )
 
@@ -44,7 +45,8 @@ func NewRegistry() *Registry {
 		{Name: "textfile", InputFormat: textInput, OutputFormat: textOutput, SerDe: LazySimpleSerDe},
 		{Name: "sequencefile", InputFormat: sequenceInput, OutputFormat: sequenceOutput, SerDe: LazySimpleSerDe},
 		{Name: "parquet", InputFormat: hiveIO + "parquet.MapredParquetInputFormat",
-			OutputFormat: hiveIO + "parquet.MapredParquetOutputFormat", SerDe: hiveIO + "parquet.serde.ParquetHiveSerDe"},
+			OutputFormat: hiveIO + "parquet.MapredParquetOutputFormat", SerDe: hiveIO + "parquet.serde.ParquetHiveSerDe",
+			Format: parquet.Format{}},
 		{Name: "orc", InputFormat: hiveIO + "orc.OrcInputFormat",
 			OutputFormat: hiveIO + "orc.OrcOutputFormat", SerDe: hiveIO + "orc.OrcSerde"},
 		{Name: "rcfile", InputFormat: hiveIO + "RCFileInputFormat",

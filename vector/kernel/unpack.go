@@ -48,32 +48,3 @@ func LoadWord(src []byte, offset int) uint64 {
 	}
 	return word
 }
-
-// KeepCodes clears bit i of keep unless bit codes[i] of set is 1. Every code must lie within set.
-func KeepCodes(keep []uint64, codes []uint32, set []uint64) {
-	words := len(codes) >> 6
-	if useAVX2 && words > 0 {
-		_ = keep[words-1]
-		if len(set) <= 4 {
-			var padded [4]uint64
-			copy(padded[:], set)
-			keepCodesSmallAVX2(&keep[0], &codes[0], words, &padded[0], 7)
-		} else {
-			keepCodesAVX2(&keep[0], &codes[0], words, &set[0], uint32(2*len(set)-1))
-		}
-		keep, codes = keep[words:], codes[words<<6:]
-	}
-	keepCodesGo(keep, codes, set)
-}
-
-func keepCodesGo(keep []uint64, codes []uint32, set []uint64) {
-	for w := 0; len(codes) > 0; w++ {
-		n := min(len(codes), 64)
-		word := ^uint64(0) << n
-		for i, code := range codes[:n] {
-			word |= set[code>>6] >> (code & 63) & 1 << (i & 63)
-		}
-		keep[w] &= word
-		codes = codes[n:]
-	}
-}

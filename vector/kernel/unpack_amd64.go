@@ -6,9 +6,3 @@ package kernel
 
 //go:noescape
 func unpackGroupsAVX2(dst *uint32, src *byte, groups int, width int) uint32
-
-//go:noescape
-func keepCodesSmallAVX2(keep *uint64, codes *uint32, words int, set *uint64, lastLane uint32)
-
-//go:noescape
-func keepCodesAVX2(keep *uint64, codes *uint32, words int, set *uint64, lastLane uint32)

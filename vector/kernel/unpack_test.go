@@ -27,31 +27,3 @@ func TestUnpackBitsAgreesWithSingleBits(t *testing.T) {
 		}
 	}
 }
-
-func TestKeepCodesAgreesWithSingleBits(t *testing.T) {
-	random := rand.New(rand.NewPCG(3, 4))
-	words := func(n int) []uint64 {
-		s := make([]uint64, n)
-		for i := range s {
-			s[i] = random.Uint64()
-		}
-		return s
-	}
-	for range 300 {
-		set, codes := words(1+random.IntN(9)), make([]uint32, random.IntN(400))
-		start := words((len(codes) + 63) / 64)
-		want := slices.Clone(start)
-		for i := range codes {
-			codes[i] = uint32(random.IntN(64 * len(set)))
-			if set[codes[i]/64]>>(codes[i]%64)&1 == 0 {
-				want[i/64] &^= 1 << (i % 64)
-			}
-		}
-		for name, keep := range map[string]func([]uint64, []uint32, []uint64){"chosen": KeepCodes, "twin": keepCodesGo} {
-			got := slices.Clone(start)
-			if keep(got, codes, set); !slices.Equal(got, want) {
-				t.Fatalf("%s: %d codes in %d words: got %x, want %x", name, len(codes), len(set), got, want)
-			}
-		}
-	}
-}

@@ -1,4 +1,4 @@
-// Command unpack generates the AVX2 kernels for bit-packed integers and dictionary codes.
+// Command unpack generates the AVX2 kernel for bit-packed integers.
 package main
 
 import (
@@ -10,8 +10,6 @@ import (
 func main() {
 	build.ConstraintExpr("!purego")
 	unpackGroups()
-	keepCodes("keepCodesSmallAVX2", true)
-	keepCodes("keepCodesAVX2", false)
 	build.Generate()
 }
 
@@ -89,56 +87,6 @@ func unpackGroups() {
 	}
 	build.VMOVD(largest.AsX(), result)
 	build.Store(result, build.ReturnIndex(0))
-	build.VZEROUPPER()
-	build.RET()
-}
-
-// keepCodes tests 64 codes a turn against a set of bits, which stays in a register if it is small.
-func keepCodes(name string, small bool) {
-	build.TEXT(name, build.NOSPLIT, "func(keep *uint64, codes *uint32, words int, set *uint64, lastLane uint32)")
-	build.Pragma("noescape")
-	keep := build.Load(build.Param("keep"), build.GP64())
-	codes := build.Load(build.Param("codes"), build.GP64())
-	words := build.Load(build.Param("words"), build.GP64())
-	set := build.Load(build.Param("set"), build.GP64())
-	low5, table := constant(31), build.YMM()
-	if small {
-		build.VMOVDQU(operand.Mem{Base: set}, table)
-	} else {
-		table = broadcast(build.Load(build.Param("lastLane"), build.GP32()))
-	}
-
-	build.Label("word")
-	word := build.GP64()
-	build.XORL(word.As32(), word.As32())
-	for group := range 8 {
-		code, lane, bits := build.YMM(), build.YMM(), build.YMM()
-		build.VMOVDQU(operand.Mem{Base: codes, Disp: 32 * group}, code)
-		build.VPSRLD(operand.U8(5), code, lane)
-		if small {
-			build.VPERMD(table, lane, bits)
-		} else {
-			all := build.YMM()
-			build.VPMINUD(table, lane, lane)
-			build.VPCMPEQD(all, all, all)
-			build.VPXOR(bits, bits, bits)
-			build.VPGATHERDD(all, operand.Mem{Base: set, Index: lane, Scale: 4}, bits)
-			build.VPAND(all, lane, lane) // keeps the gather's three registers apart
-		}
-		build.VPANDN(low5, code, code)
-		build.VPSLLVD(code, bits, bits)
-		signs := build.GP64()
-		build.VMOVMSKPS(bits, signs.As32())
-		if group > 0 {
-			build.SHLQ(operand.U8(uint8(8*group)), signs)
-		}
-		build.ORQ(signs, word)
-	}
-	build.ANDQ(word, operand.Mem{Base: keep})
-	build.ADDQ(operand.U8(8), keep)
-	build.ADDQ(operand.U32(256), codes)
-	build.DECQ(words)
-	build.JNZ(operand.LabelRef("word"))
 	build.VZEROUPPER()
 	build.RET()
 }

@@ -1,0 +1,147 @@
+package parquet
+
+import (
+	"bytes"
+	"hash/maphash"
+	"math"
+	"math/bits"
+	"slices"
+
+	"hq/vector"
+	"hq/vector/kernel"
+	"hq/vector/types"
+)
+
+const (
+	unknownCode = math.MaxUint32
+	spreadKey   = 0x9e3779b97f4a7c15 // odd, with well mixed bits
+	// A key with this bit is the hash of a string; one without is a short string itself, under its length.
+	hashedString = 1 << 63
+)
+
+// An interner numbers the distinct values of a column chunk, by open addressing.
+type interner struct {
+	slots  []uint32 // a code plus one, or zero
+	keys   []uint64 // of each code
+	batch  []uint64 // the keys of the rows in hand
+	seed   maphash.Seed
+	flat   *vector.Vector
+	baseID uint64
+	known  []uint32 // the code of each row of the dictionary with baseID, or unknownCode
+}
+
+func (t *interner) size() int64 {
+	return int64(4*(cap(t.slots)+cap(t.known)) + 8*(cap(t.keys)+cap(t.batch)))
+}
+
+func (t *interner) reset() {
+	clear(t.slots)
+	t.keys, t.baseID = t.keys[:0], 0
+}
+
+// appendCodes appends the code of each row of v, which has no NULL, and adds new values to distinct.
+func (t *interner) appendCodes(codes []uint32, v, distinct *vector.Vector) []uint32 {
+	if t.flat == nil {
+		t.flat, t.seed, t.slots = vector.New(v.Type), maphash.MakeSeed(), make([]uint32, 64)
+	}
+	at := len(codes)
+	codes = slices.Grow(codes, v.N)[:at+v.N]
+	remember := v.Enc == vector.Dictionary && v.BaseID != 0
+	if remember && t.recall(codes[at:], v) {
+		return codes
+	}
+	t.lookUp(codes[at:], v.Flatten(t.flat), distinct)
+	if remember {
+		for i, theirs := range v.Codes {
+			t.known[theirs] = codes[at+i]
+		}
+	}
+	return codes
+}
+
+// recall translates the codes of a dictionary vector, and reports whether all have been met before.
+func (t *interner) recall(codes []uint32, v *vector.Vector) bool {
+	if v.BaseID != t.baseID {
+		t.baseID, t.known = v.BaseID, vector.Resized(t.known, v.Base.N)
+		kernel.Fill(t.known, unknownCode)
+	}
+	return kernel.Lookup(codes, t.known, v.Codes) != unknownCode
+}
+
+func (t *interner) lookUp(codes []uint32, v, distinct *vector.Vector) {
+	exact := t.computeKeys(v)
+	slots, shift := t.slots, bits.LeadingZeros64(uint64(len(t.slots)-1))
+	for i, key := range t.batch {
+		for s := key * spreadKey >> (shift & 63); ; s = (s + 1) & uint64(len(slots)-1) {
+			code := slots[s] - 1
+			if code == unknownCode {
+				codes[i] = t.insert(s, key)
+				distinct.AppendRow(v, i)
+				slots, shift = t.slots, bits.LeadingZeros64(uint64(len(t.slots)-1))
+				break
+			}
+			if t.keys[code] == key && (exact || sameValue(v, i, distinct, int(code))) {
+				codes[i] = code
+				break
+			}
+		}
+	}
+}
+
+// computeKeys fills t.batch, and reports whether rows with the same key are surely the same.
+func (t *interner) computeKeys(v *vector.Vector) (exact bool) {
+	t.batch = vector.Resized(t.batch, v.N)
+	keys := t.batch
+	switch v.Type.Layout() {
+	case types.LayoutInt:
+		for i, x := range v.Ints {
+			keys[i] = uint64(x)
+		}
+	case types.LayoutFloat:
+		for i, x := range v.Floats {
+			keys[i] = math.Float64bits(x)
+		}
+	case types.LayoutWide:
+		for i, x := range v.Wides {
+			keys[i] = x.Lo ^ bits.RotateLeft64(uint64(x.Hi)*spreadKey, 32)
+		}
+		return false
+	default:
+		var all uint64
+		for i, span := range v.Spans {
+			if span.Len < 8 {
+				keys[i] = kernel.LoadWord(v.Data, int(span.Off))&(1<<(8*span.Len)-1) | uint64(span.Len)<<56
+			} else {
+				keys[i] = maphash.Bytes(t.seed, v.Bytes(i)) | hashedString
+			}
+			all |= keys[i]
+		}
+		return all&hashedString == 0
+	}
+	return true
+}
+
+func sameValue(a *vector.Vector, i int, b *vector.Vector, j int) bool {
+	if len(a.Wides) > 0 {
+		return a.Wides[i] == b.Wides[j]
+	}
+	return bytes.Equal(a.Bytes(i), b.Bytes(j))
+}
+
+// insert gives a key the next code, in an empty slot.
+func (t *interner) insert(slot, key uint64) uint32 {
+	t.keys = append(t.keys, key)
+	t.slots[slot] = uint32(len(t.keys))
+	if 4*len(t.keys) > len(t.slots) {
+		t.slots = make([]uint32, 4*len(t.slots))
+		shift := bits.LeadingZeros64(uint64(len(t.slots) - 1))
+		for code, key := range t.keys {
+			s := key * spreadKey >> shift
+			for t.slots[s] != 0 {
+				s = (s + 1) & uint64(len(t.slots)-1)
+			}
+			t.slots[s] = uint32(code + 1)
+		}
+	}
+	return uint32(len(t.keys) - 1)
+}

@@ -1,0 +1,246 @@
+package parquet
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/parquet-go/parquet-go/format"
+
+	"hq/vector"
+)
+
+const (
+	entriesPerWindow = 1 << 18 // what a window is sized to hold of one leaf, going by the chunk's mean
+	maxEntries       = 1 << 26 // and the most that it may
+)
+
+var errShape = errors.New("the columns of a nested field disagree on its shape")
+
+// A nestedColumn is an array, a map or a struct, put together from the levels and values of its leaves.
+type nestedColumn struct {
+	root      *node
+	leaves    []*nestedLeaf
+	maxRows   int
+	decodedAt int64
+	out       *vector.Vector
+}
+
+// A node is a type within a nested column, and how the file's levels express it.
+type node struct {
+	out  *vector.Vector
+	kids []*node
+	// levels are those of any leaf within the node; nil if the file lacks the node.
+	levels *nestedLeaf
+	place  level  // an entry within this starts a row of the node,
+	def    uint32 // which is NULL below this definition level,
+	elems  level  // and one within this starts an element of an array or a map
+}
+
+// A level marks out the entries that repeat no deeper than rep, and are defined at least down to def.
+type level struct{ rep, def uint32 }
+
+func (l level) holds(rep, def uint32) bool { return rep <= l.rep && def >= l.def }
+
+func (c *nestedColumn) start(group *openGroup) error {
+	c.decodedAt, c.maxRows = -1, entriesPerWindow
+	for _, l := range c.leaves {
+		if err := l.start(group.chunks[l.field.leaf], group.rows); err != nil {
+			return err
+		}
+		l.row, l.rows, l.pending = 0, group.rows, nil
+		c.maxRows = min(c.maxRows, int(max(1, entriesPerWindow/(l.chunk.values/group.rows))))
+	}
+	return nil
+}
+
+func (c *nestedColumn) limit(_ int64, n int) int { return min(n, c.maxRows) }
+
+func (c *nestedColumn) read(w *window) (*vector.Vector, error) {
+	if c.decodedAt != w.start {
+		c.decodedAt = w.start
+		c.root.out.Reset()
+		for _, l := range c.leaves {
+			if err := l.readRows(w.start, w.n); err != nil {
+				return nil, l.blame(err)
+			}
+		}
+		if !c.root.assemble(w.n) {
+			return nil, c.leaves[0].blame(errShape)
+		}
+	}
+	return pickVector(c.out, c.root.out, w), nil
+}
+
+// assemble gives the node's vector its n rows, once the leaves have theirs, and reports whether the levels agree.
+func (d *node) assemble(n int) bool {
+	switch {
+	case d.levels == nil:
+		fillNulls(d.out, n)
+		return true
+	case !d.out.Type.IsNested():
+		return d.out.N == n
+	}
+	out, isList, elems := d.out, d.elems.rep > 0, 0
+	reps := d.levels.repLevels
+	for i, def := range d.levels.defLevels {
+		if d.place.holds(reps[i], def) {
+			if def < d.def {
+				out.Nulls.Add(out.N)
+			}
+			if out.N++; isList {
+				out.Spans = append(out.Spans, vector.Span{Off: uint32(elems)})
+			}
+		}
+		if isList && d.elems.holds(reps[i], def) {
+			if out.N == 0 {
+				return false
+			}
+			out.Spans[out.N-1].Len++
+			elems++
+		}
+	}
+	if !isList {
+		elems = n
+	}
+	return out.N == n && !slices.ContainsFunc(d.kids, func(kid *node) bool { return !kid.assemble(elems) })
+}
+
+// A nestedLeaf reads whole rows of a leaf within a nested column.
+type nestedLeaf struct {
+	*leaf
+	out     *vector.Vector // nil if only the levels are wanted
+	slotDef uint32         // the definition level from which an entry is a row of out
+
+	row, rows            int64    // the row that starts at the next entry; those of the row group
+	pending, repBuf      []uint32 // repetition levels that are decoded, but whose entries are not taken yet
+	repLevels, defLevels []uint32 // of the window
+}
+
+func (l *nestedLeaf) readRows(row int64, n int) error {
+	for l.row < row {
+		if err := l.skipPages(row); err != nil {
+			return err
+		}
+		if err := l.advance(min(row-l.row, vector.BatchRows), false); err != nil {
+			return err
+		}
+	}
+	return l.advance(int64(n), true)
+}
+
+// skipPages passes, unloaded, the pages whose headers show that they end before a row.
+func (l *nestedLeaf) skipPages(row int64) error {
+	for l.position < l.chunk.values {
+		if err := l.open(l.position); err != nil {
+			return err
+		}
+		rows := l.pageEnd - l.position
+		if l.field.rep > 0 {
+			if l.page.kind != format.DataPageV2 || l.position > l.pageStart || l.page.rows == 0 {
+				break
+			}
+			rows = l.page.rows
+		}
+		if l.row+rows > row {
+			break
+		}
+		l.row, l.position, l.pending = l.row+rows, l.pageEnd, nil
+	}
+	return nil
+}
+
+// advance takes the entries of the next n rows, and keeps them or not.
+func (l *nestedLeaf) advance(n int64, keep bool) error {
+	l.repLevels, l.defLevels = l.repLevels[:0], l.defLevels[:0]
+	goal, first := l.row+n, true
+	// The last row is complete only once the next one is seen to start, perhaps on another page.
+	for l.position < l.chunk.values && (l.row < goal || !first && l.field.rep > 0) {
+		if err := l.fillPending(); err != nil {
+			return err
+		}
+		if first && l.pending[0] != 0 {
+			return errors.New("a row starts in the middle of a list")
+		}
+		count := 0
+		for ; count < len(l.pending) && (l.pending[count] != 0 || l.row < goal); count++ {
+			if l.pending[count] == 0 {
+				l.row++
+			}
+		}
+		if count == 0 {
+			break
+		}
+		if err := l.take(count, keep); err != nil {
+			return err
+		}
+		first = false
+	}
+	if l.row < goal || l.row == l.rows && l.position < l.chunk.values {
+		return fmt.Errorf("the levels do not make the %d rows of the row group", l.rows)
+	}
+	return nil
+}
+
+func (l *nestedLeaf) fillPending() error {
+	if len(l.pending) > 0 {
+		return nil
+	}
+	if err := l.open(l.position); err != nil {
+		return err
+	}
+	if !l.loaded {
+		if err := l.load(); err != nil {
+			return err
+		}
+	}
+	l.repBuf = vector.Resized(l.repBuf, int(min(l.pageEnd-l.position, vector.BatchRows)))
+	l.pending = l.repBuf
+	return readLevels(&l.reps, l.pending, l.field.rep)
+}
+
+func readLevels(h *hybrid, dst []uint32, top uint32) error {
+	if top == 0 {
+		clear(dst)
+		return nil
+	}
+	largest, err := h.read(dst)
+	if largest > top {
+		return errLevel
+	}
+	return err
+}
+
+// take consumes the next n pending entries.
+func (l *nestedLeaf) take(n int, keep bool) error {
+	if !keep {
+		l.repLevels, l.defLevels = l.repLevels[:0], l.defLevels[:0]
+	}
+	at := len(l.defLevels)
+	if at > maxEntries {
+		return fmt.Errorf("the rows of one batch hold over %d elements; lower hq.batch.rows", maxEntries)
+	}
+	l.repLevels, l.defLevels = append(l.repLevels, l.pending[:n]...), slices.Grow(l.defLevels, n)[:at+n]
+	l.pending, l.position = l.pending[n:], l.position+int64(n)
+	if err := readLevels(&l.defs, l.defLevels[at:], l.field.def); err != nil || l.out == nil {
+		return err
+	}
+	l.nulls.Clear(n)
+	slots := 0
+	for _, def := range l.defLevels[at:] {
+		if def >= l.slotDef {
+			if def < l.field.def {
+				l.nulls[slots>>6] |= 1 << (slots & 63)
+			}
+			slots++
+		}
+	}
+	l.nulls.Trim(slots)
+	if !keep {
+		return l.skipValues(slots - l.nulls.Count())
+	}
+	if err := l.decode(slots); err != nil {
+		return err
+	}
+	return l.appendDecoded(l.out)
+}

@@ -1,0 +1,249 @@
+// Package parquet reads and writes Apache Parquet files as Hive does.
+//
+// A reader decides on as little data as it can: on a row group by its statistics and Bloom filters, on
+// a page by the page index or the dictionary, and on a row by the filters' columns, before it decodes
+// any other. docs/parquet.md has the rules for types and times.
+package parquet
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	"hq/formats"
+	"hq/vector"
+	"hq/vector/types"
+)
+
+// Format is Parquet. It is a formats.WritableFormat, and its readers filter exactly.
+type Format struct{}
+
+// NewReader returns a reader for one worker.
+func (Format) NewReader(options *formats.ReadOptions) (formats.Reader, error) {
+	r := &reader{options: options, settings: readTimeSettings(options.Env)}
+	r.byPosition = strings.EqualFold(option(options.Env, options.Storage, "parquet.column.index.access"), "true")
+	for _, position := range options.Columns {
+		t := types.BigInt
+		if position != formats.OffsetColumn {
+			t = options.Storage.Columns[position].Type
+		}
+		r.batch.Cols = append(r.batch.Cols, vector.New(t))
+	}
+	for _, filter := range options.Filters {
+		columns := filter.Columns()
+		r.stages = append(r.stages, &stage{filter: filter, columns: columns, stats: make([]formats.Statistics, len(columns))})
+	}
+	return r, nil
+}
+
+// option returns a property of the table, or else the setting of that name.
+func option(env formats.Env, storage *formats.Storage, name string) string {
+	if value, ok := storage.Properties[name]; ok {
+		return strings.TrimSpace(value)
+	}
+	return strings.TrimSpace(env.Setting(name))
+}
+
+type reader struct {
+	options    *formats.ReadOptions
+	byPosition bool
+	settings   timeSettings
+	stages     []*stage
+
+	source source
+	opened formats.File // the file that footer and starts describe
+	footer footer
+	starts []int64 // the offset of each row group
+
+	// The columns are bound anew only when a file differs from the last in these.
+	boundSchema []byte
+	boundTimes  timeRules
+	schema      *schema
+	columns     []column
+
+	group    openGroup
+	excluded []rowRange // by the page index, in order
+	window   window
+	batch    vector.Batch
+	heldRows []int // for each column of batch, the rows that it has of the window; zero if it is stale
+	passed   vector.Bitmap
+	records  int64
+}
+
+func (r *reader) FiltersExactly() bool { return true }
+
+func (r *reader) Tally() formats.Tally { return formats.Tally{Records: r.records} }
+
+// Read reads the row groups whose first bytes lie from start up to end.
+func (r *reader) Read(f formats.File, start, end int64, emit func(*vector.Batch) error) error {
+	r.records = 0
+	if f != r.opened {
+		r.opened = nil
+		if err := r.open(f); err != nil {
+			return r.source.blame(-1, err)
+		}
+		r.opened = f
+	}
+	for i, group := range r.footer.groups {
+		if offset := r.starts[i]; group.rows > 0 && start <= offset && offset < end {
+			r.group = openGroup{offset: offset, rows: group.rows, chunks: r.footer.chunks[group.from:group.to]}
+			if err := r.readGroup(emit); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (r *reader) open(f formats.File) error {
+	if err := r.source.open(f); err != nil {
+		return err
+	}
+	if err := r.footer.read(&r.source); err != nil {
+		return err
+	}
+	times, err := r.settings.rulesOf(&r.footer)
+	if err != nil {
+		return err
+	}
+	if times != r.boundTimes || !bytes.Equal(r.footer.schema, r.boundSchema) {
+		if err := r.bind(times); err != nil {
+			return err
+		}
+	}
+	r.starts = r.starts[:0]
+	for _, group := range r.footer.groups {
+		if n := group.to - group.from; n != len(r.schema.leaves) {
+			return fmt.Errorf("a row group has %d columns, and the schema %d", n, len(r.schema.leaves))
+		}
+		var first chunk
+		if group.rows > 0 && group.to > group.from {
+			if err := first.parseFor(r.schema.leaves[0], r.footer.chunks[group.from], group.rows, &r.source); err != nil {
+				return err
+			}
+		}
+		r.starts = append(r.starts, first.offset)
+	}
+	return nil
+}
+
+func (r *reader) bind(times timeRules) error {
+	encoded := bytes.Clone(r.footer.schema) // the schema's names point into it
+	r.boundSchema = nil
+	schema, err := parseSchema(encoded)
+	if err != nil {
+		return err
+	}
+	b := binder{schema: schema, source: &r.source, times: times, byPosition: r.byPosition}
+	r.columns = make([]column, len(r.options.Columns))
+	for i, position := range r.options.Columns {
+		if position == formats.OffsetColumn {
+			r.columns[i] = offsetColumn()
+			continue
+		}
+		declared := r.options.Storage.Columns[position]
+		if r.columns[i], err = b.column(declared.Name, position, declared.Type); err != nil {
+			return err
+		}
+	}
+	for _, s := range r.stages {
+		s.bind(r.columns)
+	}
+	r.schema, r.boundSchema, r.boundTimes = schema, encoded, times
+	r.heldRows = make([]int, len(r.columns))
+	return nil
+}
+
+func (r *reader) readGroup(emit func(*vector.Batch) error) error {
+	for _, c := range r.columns {
+		if err := c.start(&r.group); err != nil {
+			return err
+		}
+	}
+	if !r.groupMayMatch() {
+		return nil
+	}
+	if err := r.excludePages(); err != nil {
+		return err
+	}
+	r.records += r.group.rows
+	from := int64(0)
+	for _, gap := range append(r.excluded, rowRange{from: r.group.rows, to: r.group.rows}) {
+		for from < gap.from {
+			var err error
+			if from, err = r.readWindow(from, gap.from, emit); err != nil {
+				return err
+			}
+		}
+		from = max(from, gap.to)
+	}
+	return nil
+}
+
+// readWindow emits the rows that pass in some stretch that starts at row, and returns where it ends.
+func (r *reader) readWindow(row, limit int64, emit func(*vector.Batch) error) (int64, error) {
+	for _, s := range r.stages {
+		if next, err := s.consultDictionary(row, &r.batch); err != nil || next > row {
+			return next, err
+		}
+	}
+	n := int(min(limit-row, int64(r.options.BatchRows)))
+	for _, c := range r.columns {
+		n = c.limit(row, n)
+	}
+	w, end := &r.window, row+int64(n)
+	w.reset(row, n)
+	clear(r.heldRows)
+	if err := r.filter(); err != nil || w.count == 0 {
+		return end, err
+	}
+	for i := range r.options.Outputs {
+		if err := r.fill(i); err != nil {
+			return end, err
+		}
+	}
+	r.batch.N = w.count
+	return end, emit(&r.batch)
+}
+
+// filter narrows the window to the rows that pass. The filters that a dictionary has settled come
+// first: they are the cheapest, and cannot fail.
+func (r *reader) filter() error {
+	w := &r.window
+	for _, s := range r.stages {
+		if s.settled && s.passing != passAll && w.count > 0 {
+			if err := s.scalar.decodeWindow(w); err != nil {
+				return err
+			}
+			w.keepCodes(s.scalar.rowCodes, s.set)
+		}
+	}
+	for _, s := range r.stages {
+		if s.settled || w.count == 0 {
+			continue
+		}
+		for _, i := range s.columns {
+			if err := r.fill(i); err != nil {
+				return err
+			}
+		}
+		r.batch.N = w.count
+		if err := s.filter.Select(&r.batch, &r.passed); err != nil {
+			return err
+		}
+		w.narrow(r.passed)
+	}
+	return nil
+}
+
+// fill makes a column of the batch the kept rows of the window.
+func (r *reader) fill(i int) error {
+	if r.heldRows[i] == r.window.count {
+		return nil
+	}
+	v, err := r.columns[i].read(&r.window)
+	if err == nil {
+		r.batch.Cols[i], r.heldRows[i] = v, r.window.count
+	}
+	return err
+}
