@@ -5,12 +5,14 @@ import (
 	"hq/ops/udf/cast"
 	"hq/ops/udf/collection"
 	"hq/ops/udf/encoding"
+	"hq/ops/udf/format"
 	"hq/ops/udf/json"
 	"hq/ops/udf/keyset"
 	"hq/ops/udf/mask"
 	"hq/ops/udf/operator"
 	"hq/ops/udf/pattern"
 	"hq/ops/udf/ranking"
+	"hq/ops/udf/stats"
 	"hq/ops/udf/table"
 	"hq/ops/udf/text"
 	"hq/ops/udf/totals"
@@ -39,5 +41,7 @@ func Families() []Family {
 		{"Counts, sums and extremes", totals.Funcs},
 		{"Window functions", ranking.Funcs},
 		{"", keyset.Funcs},
+		{"Formatting", format.Funcs},
+		{"Statistics and collecting", stats.Funcs},
 	}
 }

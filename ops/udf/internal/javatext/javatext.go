@@ -2,7 +2,10 @@
 package javatext
 
 import (
+	"bytes"
+	"math"
 	"time"
+	"unicode/utf16"
 
 	"hq/vector"
 	"hq/vector/types"
@@ -54,4 +57,28 @@ func appendComma(dst []byte, before int) []byte {
 		return append(dst, ", "...)
 	}
 	return dst
+}
+
+// HashCode returns the hashCode of row i, which is not NULL, if it is a BOOLEAN, an integer, a
+// floating-point number or a STRING.
+func HashCode(v *vector.Vector, i int) (hash int32, ok bool) {
+	switch kind := v.Type.Kind; kind {
+	case types.KindBoolean:
+		return 1237 - 6*int32(v.Ints[i]), true
+	case types.KindTinyInt, types.KindSmallInt, types.KindInt:
+		return int32(v.Ints[i]), true
+	case types.KindBigInt:
+		return int32(v.Ints[i] ^ v.Ints[i]>>32), true
+	case types.KindFloat:
+		return int32(math.Float32bits(float32(v.Floats[i]))), true
+	case types.KindDouble:
+		bits := math.Float64bits(v.Floats[i])
+		return int32(bits ^ bits>>32), true
+	case types.KindString:
+		for _, unit := range utf16.Encode(bytes.Runes(v.Bytes(i))) {
+			hash = 31*hash + int32(unit)
+		}
+		return hash, true
+	}
+	return 0, false
 }
