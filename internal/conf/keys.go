@@ -123,3 +123,6 @@ var (
 
 // MaskingAlgorithm is the digest of mask_hash.
 var MaskingAlgorithm = choiceKey("hive.masking.algo", "sha256", []string{"sha256", "sha512"}, "The digest that `mask_hash` gives.")
+
+// OptimizerSkip names passes of ql/optimize.
+var OptimizerSkip = stringKey("hq.optimizer.skip", "", "Optional optimizer passes to leave out, by name and parted by commas.")
