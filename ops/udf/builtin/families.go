@@ -6,6 +6,7 @@ import (
 	"hq/ops/udf/collection"
 	"hq/ops/udf/encoding"
 	"hq/ops/udf/format"
+	"hq/ops/udf/jdk"
 	"hq/ops/udf/json"
 	"hq/ops/udf/keyset"
 	"hq/ops/udf/mask"
@@ -17,6 +18,7 @@ import (
 	"hq/ops/udf/text"
 	"hq/ops/udf/totals"
 	"hq/ops/udf/url"
+	"hq/ops/udf/xpath"
 )
 
 // A Family is a group of functions, and a section of the manual.
@@ -43,5 +45,7 @@ func Families() []Family {
 		{"", keyset.Funcs},
 		{"Formatting", format.Funcs},
 		{"Statistics and collecting", stats.Funcs},
+		{"XPath", xpath.Funcs},
+		{"Java methods", jdk.Funcs},
 	}
 }
