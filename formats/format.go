@@ -106,7 +106,7 @@ type Tallier interface {
 // A Tally describes one piece of a file.
 type Tally struct {
 	Records int64 // rows that were read, whether or not they passed the filters
-	Headers int64 // lines before those, which were skipped
+	Headers int64 // lines that are skipped at the start of the file
 	// Nulled counts the values that were read as NULL because they do not suit their column's type.
 	Nulled      int64
 	FirstNulled BadValue

@@ -6,6 +6,9 @@ import (
 
 	"hq/formats"
 	"hq/formats/parquet"
+	"hq/formats/sequencefile"
+	"hq/formats/serde"
+	"hq/formats/text"
 	"hq/internal/fault"
 )
 
@@ -41,9 +44,14 @@ const (
 
 // NewRegistry returns a registry of the built-in formats.
 func NewRegistry() *Registry {
+	delimited := text.Format{SerDe: serde.Simple{}}
 	return &Registry{entries: []Entry{
-		{Name: "textfile", InputFormat: textInput, OutputFormat: textOutput, SerDe: LazySimpleSerDe},
-		{Name: "sequencefile", InputFormat: sequenceInput, OutputFormat: sequenceOutput, SerDe: LazySimpleSerDe},
+		{Name: "textfile", InputFormat: textInput, OutputFormat: textOutput, SerDe: LazySimpleSerDe, Format: delimited},
+		{InputFormat: hiveIO + "SymlinkTextInputFormat", OutputFormat: textOutput, SerDe: LazySimpleSerDe, Format: delimited, Symlinks: true},
+		{Name: "sequencefile", InputFormat: sequenceInput, OutputFormat: sequenceOutput, SerDe: LazySimpleSerDe,
+			Format: sequencefile.Format{SerDe: serde.Simple{}}},
+		{InputFormat: sequenceInput, OutputFormat: sequenceOutput, SerDe: hiveSerDes + "lazybinary.LazyBinarySerDe",
+			Format: sequencefile.Format{SerDe: serde.Binary{}}},
 		{Name: "parquet", InputFormat: hiveIO + "parquet.MapredParquetInputFormat",
 			OutputFormat: hiveIO + "parquet.MapredParquetOutputFormat", SerDe: hiveIO + "parquet.serde.ParquetHiveSerDe",
 			Format: parquet.Format{}},

@@ -20,6 +20,8 @@ import (
 type Codec struct {
 	Class     string
 	Extension string // with its dot
+	// CompressorBytes is about how much memory a Compressor holds.
+	CompressorBytes int64
 
 	newStream     func() stream
 	newCompressor func() (Compressor, error)
@@ -47,13 +49,13 @@ type Compressor interface {
 const hadoopPackage = "org.apache.hadoop.io.compress."
 
 var codecs = [...]Codec{
-	{hadoopPackage + "DefaultCodec", ".deflate", newZlibStream, newZlibCompressor},
-	{hadoopPackage + "DeflateCodec", ".deflate", newZlibStream, newZlibCompressor},
-	{hadoopPackage + "GzipCodec", ".gz", newGzipStream, newGzipCompressor},
-	{hadoopPackage + "BZip2Codec", ".bz2", newBzip2Stream, newBzip2Compressor},
-	{hadoopPackage + "SnappyCodec", ".snappy", newSnappyStream, newSnappyCompressor},
-	{hadoopPackage + "Lz4Codec", ".lz4", newLZ4Stream, newLZ4Compressor},
-	{hadoopPackage + "ZStandardCodec", ".zst", newZstdStream, newZstdCompressor},
+	{hadoopPackage + "DefaultCodec", ".deflate", 1 << 20, newZlibStream, newZlibCompressor},
+	{hadoopPackage + "DeflateCodec", ".deflate", 1 << 20, newZlibStream, newZlibCompressor},
+	{hadoopPackage + "GzipCodec", ".gz", 1 << 20, newGzipStream, newGzipCompressor},
+	{hadoopPackage + "BZip2Codec", ".bz2", 12 << 20, newBzip2Stream, newBzip2Compressor},
+	{hadoopPackage + "SnappyCodec", ".snappy", 2 * writtenBlock, newSnappyStream, newSnappyCompressor},
+	{hadoopPackage + "Lz4Codec", ".lz4", 2 * writtenBlock, newLZ4Stream, newLZ4Compressor},
+	{hadoopPackage + "ZStandardCodec", ".zst", 4 << 20, newZstdStream, newZstdCompressor},
 }
 
 // foreignExtensions mark compressed files that would be nonsense if they were read as text.

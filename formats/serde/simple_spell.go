@@ -1,0 +1,224 @@
+package serde
+
+import (
+	"encoding/base64"
+	"fmt"
+
+	"hq/vector"
+	"hq/vector/kernel"
+	"hq/vector/types"
+)
+
+type byteSet [4]uint64
+
+func (s *byteSet) has(c byte) bool { return s[c>>6]>>(c&63)&1 != 0 }
+
+func (s byteSet) with(members ...byte) byteSet {
+	for _, c := range members {
+		s[c>>6] |= 1 << (c & 63)
+	}
+	return s
+}
+
+// check fails if text holds a member of s, a set of separators.
+func (s *byteSet) check(text []byte) error {
+	for _, c := range text {
+		if s.has(c) {
+			return fmt.Errorf("holds the separator %s", showByte(c))
+		}
+	}
+	return nil
+}
+
+// A speller spells values of one type, at one level of nesting.
+type speller struct {
+	*textStyle
+	t         *types.Type
+	level     int
+	forbidden byteSet // the separators that would end the value
+	kids      []*speller
+}
+
+func newSpeller(style *textStyle, t *types.Type, level int, forbidden byteSet) *speller {
+	s := &speller{textStyle: style, t: t, level: level, forbidden: forbidden}
+	if style.json {
+		return s
+	}
+	for k, elem := range t.Elems {
+		inner := forbidden.with(style.separators[level])
+		switch {
+		case t.Kind == types.KindMap && k == 0:
+			inner = inner.with(style.separators[level+1])
+		case t.Kind == types.KindUnion, t.Kind == types.KindStruct && style.takesRest && k == len(t.Elems)-1:
+			inner = forbidden // a reader looks for no further separator
+		}
+		s.kids = append(s.kids, newSpeller(style, elem, level+ownLevels(t), inner))
+	}
+	return s
+}
+
+// scalar appends a value that is not NULL, and is not nested unless the style is JSON.
+func (s *speller) scalar(dst []byte, v *vector.Vector, i int) []byte {
+	start := len(dst)
+	switch {
+	case s.t.Kind == types.KindBinary && s.base64:
+		return base64.RawStdEncoding.AppendEncode(dst, v.Bytes(i))
+	case s.t.IsNested():
+		dst = appendJSON(dst, v, i, s.zone)
+	default:
+		dst = appendScalar(dst, v, i, s.zone)
+	}
+	if s.escaped && (s.t.IsText() || s.t.IsNested()) {
+		return s.escapeFrom(dst, start)
+	}
+	return dst
+}
+
+// escapeFrom escapes the end of dst, from start on.
+func (s *textStyle) escapeFrom(dst []byte, start int) []byte {
+	for start < len(dst) && !s.needsEscape.has(dst[start]) {
+		start++
+	}
+	s.unescaped, dst = append(s.unescaped[:0], dst[start:]...), dst[:start]
+	for _, c := range s.unescaped {
+		switch {
+		case !s.needsEscape.has(c):
+			dst = append(dst, c)
+		case c == '\r':
+			dst = append(dst, s.escape, 'r')
+		case c == '\n':
+			dst = append(dst, s.escape, 'n')
+		default:
+			dst = append(dst, s.escape, c)
+		}
+	}
+	return dst
+}
+
+// value appends any row of a flat vector, and checks it for separators.
+func (s *speller) value(dst []byte, v *vector.Vector, i int) ([]byte, error) {
+	start := len(dst)
+	switch {
+	case v.Nulls.Has(i):
+		dst = append(dst, s.null...)
+	case s.t.Layout() == types.LayoutList:
+		return s.list(dst, v, i)
+	case s.t.Kind == types.KindStruct:
+		var err error
+		for k := 0; k < len(s.kids) && err == nil; k++ {
+			dst, err = s.part(dst, k > 0, s.level, k, v, i)
+		}
+		return dst, err
+	case s.t.Kind == types.KindUnion:
+		return s.part(types.AppendInt(dst, v.Ints[i]), true, s.level, int(v.Ints[i]), v, i)
+	case s.escaped && s.t.IsText():
+		return s.scalar(dst, v, i), nil
+	default:
+		dst = s.scalar(dst, v, i)
+	}
+	return dst, s.forbidden.check(dst[start:])
+}
+
+func (s *speller) list(dst []byte, v *vector.Vector, i int) (_ []byte, err error) {
+	from, to := v.Elems(i)
+	for e := from; e < to && err == nil; e++ {
+		dst, err = s.part(dst, e > from, s.level, 0, v, e)
+		if err == nil && len(s.kids) > 1 {
+			dst, err = s.part(dst, true, s.level+1, 1, v, e)
+		}
+	}
+	return dst, err
+}
+
+// part appends a row of child k of v, perhaps after the separator of a level.
+func (s *speller) part(dst []byte, separated bool, level, k int, v *vector.Vector, row int) ([]byte, error) {
+	if separated {
+		if err := s.forbidden.check(s.separators[level : level+1]); err != nil {
+			return dst, err // the table has one byte for two levels
+		}
+		dst = append(dst, s.separators[level])
+	}
+	return s.kids[k].value(dst, v.Kids[k], row)
+}
+
+// A textColumn holds one column of a batch as text.
+type textColumn struct {
+	*speller
+	name  string
+	data  []byte        // the vector's own, or ownData
+	spans []vector.Span // the vector's own, ownSpans or expanded
+
+	ownData            []byte
+	ownSpans, expanded []vector.Span
+	flat               *vector.Vector
+	baseID             uint64 // of the dictionary that ownData spells
+}
+
+func (c *textColumn) size() int64 {
+	return int64(cap(c.ownData)+8*cap(c.ownSpans)+8*cap(c.expanded)) + c.flat.Size()
+}
+
+// spell sets data and spans to the text of v. The entries of a dictionary are spelt once each.
+func (c *textColumn) spell(v *vector.Vector) error {
+	const mostEntriesPerRow = 16
+	switch {
+	case v.Enc == vector.Flat || v.Enc == vector.Narrow:
+		return c.spellFlat(v)
+	case c.t.IsNested() && v.Enc == vector.Dictionary: // an entry that no row uses must raise no error
+		return c.spellFlat(v.Flatten(c.flat))
+	case v.BaseID != 0 && v.BaseID == c.baseID:
+		c.data, c.spans = c.ownData, c.ownSpans
+	case v.Base.N > v.N && (v.BaseID == 0 || v.Base.N > mostEntriesPerRow*v.N):
+		return c.spellFlat(v.Flatten(c.flat))
+	default:
+		if err := c.spellFlat(v.Base); err != nil {
+			return err
+		}
+		if !c.asItIs(v.Base) {
+			c.baseID = v.BaseID
+		}
+	}
+	c.expanded = vector.Resized(c.expanded, v.N)
+	if v.Enc == vector.Constant {
+		kernel.Fill(c.expanded, c.spans[0])
+	} else {
+		kernel.Gather(c.expanded, c.spans, v.Codes)
+	}
+	c.spans = c.expanded
+	return nil
+}
+
+// asItIs reports whether the bytes of v are its text.
+func (c *textColumn) asItIs(v *vector.Vector) bool {
+	return (c.t.Kind == types.KindString || c.t.Kind == types.KindVarchar) && !c.escaped && !v.Nulls.Any()
+}
+
+func (c *textColumn) spellFlat(v *vector.Vector) (err error) {
+	if c.asItIs(v) {
+		c.data, c.spans = v.Data, v.Spans
+		return nil
+	}
+	data, spans := c.ownData[:0], vector.Resized(c.ownSpans, v.N)
+	integer, date := c.t.IsInteger(), c.t.Kind == types.KindDate
+	narrow, delimited := c.t.Kind == types.KindDecimal && len(v.Wides) == 0, len(c.kids) > 0
+	for i := 0; i < len(spans) && err == nil; i++ {
+		start := len(data)
+		switch {
+		case v.Nulls.Has(i):
+			data = append(data, c.null...)
+		case integer:
+			data = types.AppendInt(data, v.Ints[i])
+		case narrow:
+			data = types.AppendNarrowDecimal(data, v.Ints[i], c.t.Scale)
+		case date:
+			data = types.AppendDate(data, v.Ints[i])
+		case delimited:
+			data, err = c.value(data, v, i)
+		default:
+			data = c.scalar(data, v, i)
+		}
+		spans[i] = between(start, len(data))
+	}
+	c.data, c.spans, c.ownData, c.ownSpans, c.baseID = data, spans, data, spans, 0
+	return err
+}
