@@ -161,7 +161,7 @@ func parseZoned(b []byte) (t Int128, zone *time.Location, ok bool) {
 		return t, nil, false
 	}
 	s.take(' ')
-	zone = zoneByID(string(s.rest))
+	zone = ZoneByID(string(s.rest))
 	return t, zone, zone != nil
 }
 

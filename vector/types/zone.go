@@ -16,23 +16,20 @@ func LoadZone(name string) (*time.Location, error) {
 	if name = strings.TrimSpace(name); name == "" || strings.EqualFold(name, "local") {
 		return processZone(), nil
 	}
-	if zone := zoneByID(name); zone != nil {
+	if zone := ZoneByID(name); zone != nil {
 		return zone, nil
 	}
 	return nil, fmt.Errorf("unknown time zone %q", name)
 }
 
-// LegacyZone returns the zone of a name that java.util.TimeZone takes, such as "PST", or nil.
+// LegacyZone is ZoneByID that also takes the short names of java.util.TimeZone, such as "PST".
 func LegacyZone(name string) *time.Location {
 	for pair := range strings.FieldsSeq(shortZoneIDs) {
 		if short, id, _ := strings.Cut(pair, "="); short == name {
-			return zoneByID(id)
+			return ZoneByID(id)
 		}
 	}
-	if i := strings.IndexAny(name, "+-"); i >= 0 && name[:i] != "GMT" && !strings.Contains(name, "/") {
-		return nil
-	}
-	return zoneByID(name)
+	return ZoneByID(name)
 }
 
 const shortZoneIDs = `ACT=Australia/Darwin AET=Australia/Sydney AGT=America/Argentina/Buenos_Aires ART=Africa/Cairo
@@ -50,7 +47,7 @@ var processZone = sync.OnceValue(func() *time.Location {
 	if _, id, found := strings.Cut(name, "zoneinfo/"); found {
 		name = id
 	}
-	if zone := zoneByID(strings.TrimPrefix(name, ":")); zone != nil {
+	if zone := ZoneByID(strings.TrimPrefix(name, ":")); zone != nil {
 		return zone
 	}
 	if abbreviation, _ := time.Now().Zone(); abbreviation == "UTC" {
@@ -62,8 +59,8 @@ var processZone = sync.OnceValue(func() *time.Location {
 // regions holds the zones that were loaded, since rows may name them.
 var regions sync.Map
 
-// zoneByID is Java's ZoneId.of. It returns nil for an unknown name.
-func zoneByID(id string) *time.Location {
+// ZoneByID is Java's ZoneId.of. It returns nil for an unknown name.
+func ZoneByID(id string) *time.Location {
 	for _, prefix := range [...]string{"", "UTC", "GMT", "UT"} {
 		if rest, ok := strings.CutPrefix(id, prefix); ok && rest != "" && (rest[0] == '+' || rest[0] == '-') {
 			return offsetZone(prefix, rest)

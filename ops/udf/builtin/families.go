@@ -4,12 +4,14 @@ import (
 	"hq/ops/udf"
 	"hq/ops/udf/cast"
 	"hq/ops/udf/collection"
+	"hq/ops/udf/datetime"
 	"hq/ops/udf/encoding"
 	"hq/ops/udf/format"
 	"hq/ops/udf/jdk"
 	"hq/ops/udf/json"
 	"hq/ops/udf/keyset"
 	"hq/ops/udf/mask"
+	"hq/ops/udf/numeric"
 	"hq/ops/udf/operator"
 	"hq/ops/udf/pattern"
 	"hq/ops/udf/ranking"
@@ -32,6 +34,8 @@ func Families() []Family {
 	return []Family{
 		{"Operators and conditionals", operator.Funcs},
 		{"Casts", cast.Funcs},
+		{"Mathematics", numeric.Funcs},
+		{"Dates and times", datetime.Funcs},
 		{"Strings", text.Funcs},
 		{"LIKE and regular expressions", pattern.Funcs},
 		{"Encodings, digests and ciphers", encoding.Funcs},

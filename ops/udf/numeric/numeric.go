@@ -1,0 +1,136 @@
+// Package numeric holds the mathematical functions.
+package numeric
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"hq/ops/udf"
+	"hq/ops/udf/internal/strictmath"
+	"hq/vector"
+	"hq/vector/expr"
+	"hq/vector/types"
+)
+
+// Funcs returns the family.
+func Funcs() []*udf.Func { return slices.Concat(realFuncs(), roundingFuncs(), integerFuncs()) }
+
+// ofDouble returns a function from DOUBLE to DOUBLE, which is NULL where undefined says so.
+func ofDouble(name, doc string, f func(float64) float64, undefined func(float64) bool, examples ...string) *udf.Func {
+	row := func(x float64) (float64, bool) { return f(x), true }
+	if undefined != nil {
+		row = func(x float64) (float64, bool) { return f(x), !undefined(x) }
+	}
+	return &udf.Func{Name: name, Usage: name + "(x)", Doc: doc, Examples: udf.Examples(examples...),
+		Bind: udf.BindUnary(types.Double, types.Double, row)}
+}
+
+func constant(name, doc string, x float64, spelled string) *udf.Func {
+	return &udf.Func{Name: name, Usage: name + "()", Doc: doc, Examples: udf.Examples(name+"()", spelled),
+		Bind: func(c *udf.Call) error {
+			c.Instead = expr.Constant(types.Double, types.Value{Float: x})
+			return c.Arity(0, 0)
+		}}
+}
+
+func realFuncs() []*udf.Func {
+	notPositive := func(x float64) bool { return x <= 0 }
+	beyondOne := func(x float64) bool { return math.Abs(x) > 1 }
+	return []*udf.Func{
+		constant("pi", "The number π.", math.Pi, "3.141592653589793"),
+		constant("e", "The base of natural logarithms.", math.E, "2.718281828459045"),
+		ofDouble("sqrt", "Square root; NULL below zero.", math.Sqrt, func(x float64) bool { return x < 0 }, "sqrt(16)", "4.0", "sqrt(-1)", "NULL"),
+		ofDouble("cbrt", "Cube root.", math.Cbrt, nil, "cbrt(-8)", "-2.0"),
+		ofDouble("exp", "e to the power of x.", strictmath.Exp, nil, "exp(1)", "2.7182818284590455"),
+		ofDouble("ln", "Natural logarithm; NULL unless x is positive.", strictmath.Log, notPositive, "ln(1)", "0.0", "ln(0)", "NULL"),
+		ofDouble("log10", "Decimal logarithm; NULL unless x is positive.", strictmath.Log10, notPositive, "log10(1000)", "3.0"),
+		ofDouble("log2", "Binary logarithm; NULL unless x is positive.", func(x float64) float64 { return strictmath.Log(x) / math.Ln2 }, notPositive, "log2(8)", "3.0"),
+		ofDouble("sin", "Sine of x radians.", strictmath.Sin, nil, "sin(1)", "0.8414709848078965"),
+		ofDouble("cos", "Cosine of x radians.", strictmath.Cos, nil, "cos(0)", "1.0"),
+		ofDouble("tan", "Tangent of x radians.", strictmath.Tan, nil, "tan(1)", "1.5574077246549023"),
+		ofDouble("asin", "Arcsine; NULL outside -1 to 1.", strictmath.Asin, beyondOne, "asin(1)", "1.5707963267948966"),
+		ofDouble("acos", "Arccosine; NULL outside -1 to 1.", strictmath.Acos, beyondOne, "acos(1)", "0.0"),
+		ofDouble("atan", "Arctangent.", strictmath.Atan, nil, "atan(1)", "0.7853981633974483"),
+		ofDouble("sinh", "Hyperbolic sine.", strictmath.Sinh, nil, "sinh(1)", "1.1752011936438014"),
+		ofDouble("cosh", "Hyperbolic cosine.", strictmath.Cosh, nil, "cosh(0)", "1.0"),
+		ofDouble("tanh", "Hyperbolic tangent.", strictmath.Tanh, nil, "tanh(1)", "0.7615941559557649"),
+		ofDouble("degrees", "x radians in degrees.", func(x float64) float64 { return x * (180 / math.Pi) }, nil, "degrees(pi())", "180.0"),
+		ofDouble("radians", "x degrees in radians.", func(x float64) float64 { return x * (math.Pi / 180) }, nil, "radians(180)", "3.141592653589793"),
+		{Name: "log", Usage: "log([base,] x)", Doc: "Logarithm, natural by default. NULL unless x is positive and base is above 1.",
+			Examples: udf.Examples("log(2, 1024)", "10.0"), Bind: bindLog},
+		{Name: "power", Aliases: []string{"pow"}, Usage: "power(x, y)", Doc: "x to the power of y.", Examples: udf.Examples("pow(2, 10)", "1024.0"),
+			Bind: udf.BindBinary(types.Double, types.Double, types.Double, func(x, y float64) (float64, bool) { return strictmath.Pow(x, y), true })},
+		{Name: "abs", Usage: "abs(x)", Doc: "Magnitude.", Examples: udf.Examples("abs(-2.5)", "2.5"), Bind: bindAbs},
+		{Name: "sign", Usage: "sign(x)", Doc: "-1, 0 or 1: an INT for a DECIMAL, otherwise a DOUBLE.",
+			Examples: udf.Examples("sign(-5)", "-1.0", "sign(0.01)", "1"), Bind: bindSign},
+		{Name: "rand", Usage: "rand([seed])", Volatile: true, Bind: bindRand, Examples: udf.Examples("rand(1)", "0.7308781907032909"),
+			Doc: "A random number from 0 up to 1. With a seed, each worker draws the sequence of java.util.Random."},
+		{Name: "width_bucket", Usage: "width_bucket(x, from, to, n)", Bind: bindWidthBucket,
+			Doc:      "Which of n equal buckets between from and to holds x, counted from 1; 0 before them, n+1 after.",
+			Examples: udf.Examples("width_bucket(5.35, 0.024, 10.06, 5)", "3")},
+	}
+}
+
+func bindLog(c *udf.Call) error {
+	if len(c.Args) == 1 {
+		return c.Become("ln", c.Args...)
+	}
+	return udf.BindBinary(types.Double, types.Double, types.Double, func(base, x float64) (float64, bool) {
+		return strictmath.Log(x) / strictmath.Log(base), !(base <= 1 || x <= 0)
+	})(c)
+}
+
+func bindAbs(c *udf.Call) error {
+	if err := c.Arity(1, 1); err != nil {
+		return err
+	}
+	c.Total = true
+	switch t := c.Args[0].Type; {
+	case t.Kind == types.KindDecimal:
+		return udf.BindUnary(t, t, func(a types.Int128) (types.Int128, bool) { return a.Abs(), true })(c)
+	case t.IsInteger():
+		t = types.Common(t, types.Int)
+		return udf.BindUnary(t, t, func(x int64) (int64, bool) { return types.Wrap(t.Kind, max(x, -x)), true })(c)
+	}
+	return udf.BindUnary(types.Double, types.Double, func(x float64) (float64, bool) { return math.Abs(x), true })(c)
+}
+
+func bindSign(c *udf.Call) error {
+	if len(c.Args) == 1 && c.Args[0].Type.Kind == types.KindDecimal {
+		return udf.BindUnary(types.Int, nil, func(a types.Int128) (int64, bool) { return int64(a.Sign()), true })(c)
+	}
+	return udf.BindUnary(types.Double, types.Double, func(x float64) (float64, bool) {
+		return float64(2*udf.Truth(x > 0) - udf.Truth(x != 0)), true // NaN gives -1, as in UDFSign
+	})(c)
+}
+
+// javaRandom is the generator of java.util.Random.
+type javaRandom uint64
+
+const javaMultiplier = 0x5DEECE66D
+
+func (r *javaRandom) next(bits int) uint64 {
+	*r = (*r*javaMultiplier + 0xB) & (1<<48 - 1)
+	return uint64(*r) >> (48 - bits)
+}
+
+func (r *javaRandom) double() float64 { return float64(r.next(26)<<27+r.next(27)) / (1 << 53) }
+
+func bindRand(c *udf.Call) error {
+	if err := c.Optional(types.Double, 0, types.BigInt); err != nil {
+		return err
+	}
+	generator, seeded := javaRandom(rand.Uint64()), len(c.Args) == 0
+	c.Kernel = func(args []*vector.Vector, n int, out *vector.Vector) error {
+		if !seeded && n > 0 { // only the first row's seed counts
+			generator, seeded = javaRandom(args[0].Value(0).Int^javaMultiplier), true
+		}
+		out.Resize(n)
+		for i := range out.Floats {
+			out.Floats[i] = generator.double()
+		}
+		return nil
+	}
+	return nil
+}
