@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"hq/ops/udf"
-	"hq/ops/udf/internal/datepattern"
 	"hq/ops/udf/numeric"
 	"hq/vector/types"
+	"hq/vector/types/datepattern"
 )
 
 func calendarFuncs() []*udf.Func {

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"hq/ops/udf"
-	"hq/ops/udf/internal/datepattern"
 	"hq/vector/expr"
 	"hq/vector/types"
+	"hq/vector/types/datepattern"
 )
 
 // Funcs returns the family.

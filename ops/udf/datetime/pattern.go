@@ -3,9 +3,9 @@ package datetime
 import (
 	"hq/internal/conf"
 	"hq/ops/udf"
-	"hq/ops/udf/internal/datepattern"
 	"hq/vector/expr"
 	"hq/vector/types"
+	"hq/vector/types/datepattern"
 )
 
 func patternFuncs() []*udf.Func {

@@ -22,15 +22,53 @@ func (p *Pattern) Parse(text []byte, zone *types.Zone) (int64, bool) {
 	} else {
 		wall, ok = p.parseModern(&r)
 	}
-	switch {
-	case !ok || !types.HoldsSeconds(wall.Hi):
+	if !ok || !types.HoldsSeconds(wall.Hi) {
 		return 0, false
+	}
+	return p.place(wall, &r, zone), true
+}
+
+// ParseWithDefaults is Parse for a table's timestamp.formats, in a dialect other than Simple. It keeps
+// the nanoseconds, and a field that the text lacks is that of 1970-01-01 00:00:00. Given UTC, it returns
+// the TIMESTAMP that Hive reads.
+func (p *Pattern) ParseWithDefaults(text []byte, zone *types.Zone) (types.Int128, bool) {
+	r := reader{rest: text, session: zone.Location}
+	if !r.readModern(p.tokens) || len(r.rest) > 0 {
+		return types.Int128{}, false
+	}
+	if !r.has(yearOfEra) { // YYYY beside a month and a day can only mean the year
+		r.put(year, r.or(year, r.or(weekYear, 1970)))
+		r.known &^= 1 << weekYear
+	}
+	if !r.has(dayOfYear) {
+		r.put(month, r.or(month, 1))
+		r.put(day, r.or(day, 1))
+	}
+	if r.has(hourOfHalf) || r.has(clockHourOfHalf) {
+		r.put(half, r.or(half, 0))
+	} else if !r.has(clockHour) {
+		r.put(hour, r.or(hour, 0))
+	}
+	r.put(minute, r.or(minute, 0))
+	r.put(second, r.or(second, 0))
+	resolver := resolver{values: &r.values, dialect: p.dialect, ok: true}
+	wall := types.Midnight(resolver.date())
+	seconds, _ := resolver.time()
+	if wall.Hi += seconds; !resolver.ok || !types.HoldsSeconds(wall.Hi) {
+		return types.Int128{}, false
+	}
+	return types.Time(p.place(wall, &r, zone), r.or(nano, 0)), true
+}
+
+// place returns the instant of a reading, in the zone that the text named or else the given one.
+func (p *Pattern) place(wall types.Int128, r *reader, zone *types.Zone) int64 {
+	switch {
 	case r.has(offset):
-		return wall.Hi - r.of[offset], true
+		return wall.Hi - r.of[offset]
 	case r.zone != nil:
 		zone = types.NewZone(r.zone)
 	}
-	return p.instant(wall, zone), true
+	return p.instant(wall, zone)
 }
 
 func (p *Pattern) instant(wall types.Int128, zone *types.Zone) int64 {
