@@ -9,6 +9,7 @@ import (
 
 	"hq/internal/conf"
 	"hq/ops/udf"
+	"hq/ops/udf/internal/chars"
 	"hq/vector/expr"
 	"hq/vector/types"
 )
@@ -150,9 +151,9 @@ func (m *masker) readOptions(c *udf.Call) error {
 }
 
 func (m *masker) appendText(dst, s []byte) []byte {
-	from, to := m.hidden(m.n, utf8.RuneCount(s))
+	from, to := m.hidden(m.n, chars.Count(s))
 	position := 0
-	for _, r := range string(s) {
+	for r := range chars.All(s) {
 		if from <= position && position < to {
 			r = m.replace(r)
 		}

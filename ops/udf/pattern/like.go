@@ -114,24 +114,22 @@ func (p *likePattern) matches(s []byte) bool {
 	return ok
 }
 
-// matchAll sets the zeroed results for a flat vector.
-func (p *likePattern) matchAll(v *vector.Vector, results []int64) {
+// matchAll adds to matched, which has a word for every row, the rows of a flat vector that match.
+func (p *likePattern) matchAll(v *vector.Vector, matched vector.Bitmap) {
 	first, last := p.segments[0], p.segments[len(p.segments)-1]
 	switch {
 	case len(p.segments) == 2 && first.plain() && last.plain():
 		prefix, suffix := first[0].text, last[0].text
-		for i := range results {
+		for i := range v.N {
 			s := v.Bytes(i)
 			if len(s) >= len(prefix)+len(suffix) && startsWith(s, prefix) && startsWith(s[len(s)-len(suffix):], suffix) {
-				results[i] = 1
+				matched[i>>6] |= 1 << (i & 63)
 			}
 		}
 	case len(p.needle) > 0 && len(first[0].text) == 0:
-		matchHolders(v, p.needle, results, p.matches)
+		matchHolders(v, p.needle, matched, p.matches)
 	default:
-		for i := range results {
-			results[i] = udf.Truth(p.matches(v.Bytes(i)))
-		}
+		udf.Mark(matched, v.N, func(i int) bool { return p.matches(v.Bytes(i)) })
 	}
 }
 
@@ -140,13 +138,13 @@ func startsWith(s, prefix []byte) bool {
 	return len(prefix) == 0 || s[0] == prefix[0] && string(s[:len(prefix)]) == string(prefix)
 }
 
-// matchHolders sets the zeroed results for a flat vector, given that only a string that holds needle
-// can match. Where the strings lie close together, one search runs on through many rows.
-func matchHolders(v *vector.Vector, needle []byte, results []int64, matches func([]byte) bool) {
+// matchHolders is matchAll for a test that only a string that holds needle can pass.
+// Where the strings lie close together, one search runs on through many rows.
+func matchHolders(v *vector.Vector, needle []byte, matched vector.Bitmap, matches func([]byte) bool) {
 	e := chars.ExtentOf(v)
 	searchOn := e.Within(128, v.N)
 	from, next := 0, -1 // the first occurrence since from is at next, or none is before it
-	for i, span := range v.Spans[:len(results)] {
+	for i, span := range v.Spans[:v.N] {
 		start, end := int(span.Off), int(span.Off+span.Len)
 		if end-start < len(needle) {
 			continue
@@ -165,22 +163,21 @@ func matchHolders(v *vector.Vector, needle []byte, results []int64, matches func
 			}
 		}
 		if next+len(needle) <= end && matches(v.Data[start:end]) {
-			results[i] = 1
+			matched[i>>6] |= 1 << (i & 63)
 		}
 	}
 }
 
-// withConstantPattern gives a test of a string and a pattern a kernel for whole vectors of strings,
-// for use where the pattern is a constant.
-func withConstantPattern(c *udf.Call, all func(v *vector.Vector, results []int64) error) {
+// testStrings adapts a test of a constant pattern, which adds the rows of a flat vector that pass to an empty set.
+func testStrings(c *udf.Call, all func(v *vector.Vector, matched vector.Bitmap) error) error {
 	scratch := vector.New(types.String)
-	c.Kernel = func(args []*vector.Vector, n int, out *vector.Vector) error {
+	return udf.Test(c, func(args []*vector.Vector, _ int, out *udf.Verdict) error {
 		v := args[0].Flatten(scratch)
-		out.Resize(n)
-		out.Nulls.Or(v.Nulls)
-		clear(out.Ints)
-		return all(v, out.Ints)
-	}
+		clear(out.True)
+		err := all(v, out.True)
+		out.AddNulls(v)
+		return err
+	})
 }
 
 func bindLike(c *udf.Call) error {
@@ -190,11 +187,10 @@ func bindLike(c *udf.Call) error {
 	patterns := udf.NewCompiler(c, 1, compileLike)
 	if text, constant := c.Constant(1); constant && !text.Null {
 		p, _ := patterns.Get([]byte(text.Str))
-		withConstantPattern(c, func(v *vector.Vector, results []int64) error {
-			p.matchAll(v, results)
+		return testStrings(c, func(v *vector.Vector, matched vector.Bitmap) error {
+			p.matchAll(v, matched)
 			return nil
 		})
-		return nil
 	}
 	return udf.Binary(c, func(s, text []byte) (int64, bool) {
 		p, _ := patterns.Get(text)

@@ -28,11 +28,10 @@ func bindRLike(c *udf.Call) error {
 	}
 	if text, _ := c.Constant(1); text.Str != "" {
 		if re, _ := patterns.Get([]byte(text.Str)); len(re.Required()) > 1 {
-			withConstantPattern(c, func(v *vector.Vector, results []int64) error {
-				matchHolders(v, re.Required(), results, re.Find)
+			return testStrings(c, func(v *vector.Vector, matched vector.Bitmap) error {
+				matchHolders(v, re.Required(), matched, re.Find)
 				return re.Err()
 			})
-			return nil
 		}
 	}
 	return udf.Binary(c, func(s, text []byte) (int64, bool) {

@@ -169,7 +169,7 @@ func bindTranslate(c *udf.Call) error {
 	var t translation
 	return udf.TernaryText(c, func(dst, s, from, to []byte) ([]byte, bool) {
 		t.set(from, to)
-		for _, r := range string(s) {
+		for r := range chars.All(s) {
 			if r < utf8.RuneSelf {
 				r = t.ascii[r]
 			} else if target, found := t.others[r]; found {

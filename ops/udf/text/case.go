@@ -108,7 +108,7 @@ func (k *caser) appendASCII(dst, s []byte) []byte {
 
 func initcap(dst, s []byte) ([]byte, bool) {
 	wordStarts := true
-	for _, r := range string(s) {
+	for r := range chars.All(s) {
 		if wordStarts {
 			r = unicode.ToTitle(r)
 		} else {

@@ -40,7 +40,7 @@ func (e *editor) distanceByBits(a, b []byte) int {
 	}
 	distance, last := len(a), uint(len(a)-1)
 	rises, falls := ^uint64(0), uint64(0)
-	for _, r := range string(b) {
+	for r := range chars.All(b) {
 		same := falls
 		if r < utf8.RuneSelf {
 			same |= e.where[r]
@@ -59,14 +59,14 @@ func (e *editor) distanceByBits(a, b []byte) int {
 
 func (e *editor) distanceByRows(a, b []byte) int {
 	e.runes = e.runes[:0]
-	for _, r := range string(a) {
+	for r := range chars.All(a) {
 		e.runes = append(e.runes, r)
 	}
 	e.row = vector.Resized(e.row, len(e.runes)+1)
 	for i := range e.row {
 		e.row[i] = i
 	}
-	for _, r := range string(b) {
+	for r := range chars.All(b) {
 		diagonal := e.row[0]
 		e.row[0]++
 		for i, other := range e.runes {
@@ -82,7 +82,7 @@ func (e *editor) distanceByRows(a, b []byte) int {
 func soundex(dst, s []byte) ([]byte, bool) {
 	const digits, size = "01230120022455012623010202", 4
 	start, last := len(dst), byte(0)
-	for _, r := range string(s) {
+	for r := range chars.All(s) {
 		if r == 'ß' {
 			r = 'S' // as its upper case, SS, is coded
 		}

@@ -126,7 +126,7 @@ func substring(e *evaluator, _ focus, args []value) value {
 func translate(e *evaluator, _ focus, args []value) value {
 	s, from, to := e.text(args[0]), e.text(args[1]), e.text(args[2])
 	start := len(e.texts)
-	for _, r := range string(s) {
+	for r := range chars.All(s) {
 		at := bytes.IndexRune(from, r)
 		if at < 0 {
 			e.texts = utf8.AppendRune(e.texts, r)

@@ -4,6 +4,7 @@ package chars
 
 import (
 	"encoding/binary"
+	"iter"
 	"math"
 	"math/bits"
 	"unicode/utf8"
@@ -97,4 +98,19 @@ func (e Extent) Within(slack, rows int) bool { return e.To-e.From <= 2*e.Used+sl
 func SurelyASCII(v *vector.Vector) bool {
 	e := ExtentOf(v)
 	return e.Within(64, v.N) && ASCII(v.Data[e.From:e.To])
+}
+
+// All lists the characters of s, with U+FFFD for each byte that is not UTF-8. Ranging over string(s) would copy s.
+func All(s []byte) iter.Seq[rune] {
+	return func(yield func(rune) bool) {
+		for at := 0; at < len(s); {
+			r, size := rune(s[at]), 1
+			if r >= utf8.RuneSelf {
+				r, size = utf8.DecodeRune(s[at:])
+			}
+			if at += size; !yield(r) {
+				return
+			}
+		}
+	}
 }

@@ -178,6 +178,23 @@ func exp2(high, low float64) float64 {
 	return math.Ldexp(1-((z*c/(c-2)-(w+z*w))-z), int(k))
 }
 
+// Cbrt returns the cube root of x.
+func Cbrt(x float64) float64 {
+	size := math.Abs(x)
+	if !isOrdinaryPositive(size) {
+		return x
+	}
+	t := fromHighWord(highWord(size)/3 + 715094163)
+	if size < 0x1p-1022 {
+		t = fromHighWord(highWord(size*0x1p54)/3 + 696219795)
+	}
+	s := 19.0/35 + t*t/size*t
+	t *= 5.0/14 + 45.0/28/(s+99.0/70+-864.0/1225/s)
+	t = fromHighWord(highWord(t) + 1)
+	r := size / (t * t)
+	return math.Copysign(t+t*((r-t)/(t+t+r)), x)
+}
+
 // hugeHalfExp returns exp(x)/2 for an x of at least 22, without overflowing early.
 func hugeHalfExp(x float64) float64 {
 	if highWord(x) < 0x40862e42 {
