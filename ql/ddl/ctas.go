@@ -1,0 +1,193 @@
+package ddl
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"hq/formats"
+	"hq/internal/fault"
+	"hq/internal/vfs"
+	"hq/ql/analyze"
+	"hq/ql/catalog"
+	"hq/ql/parse"
+	"hq/ql/plan"
+	"hq/ql/write"
+	"hq/vector/expr"
+)
+
+// createFromQuery runs CREATE TABLE AS SELECT. The table appears only together with its rows.
+func (r *runner) createFromQuery(t *catalog.Table, s *parse.CreateTable) error {
+	p, err := r.Analyze(r.ctx, s.Query)
+	if err != nil {
+		return err
+	}
+	root, ordered := p.Roots[0], analyze.IsOrdered(p.Roots[0])
+	stored, keys, err := splitOutputs(root.Out, s.PartitionedBy)
+	if err != nil {
+		return err
+	}
+	t.Storage.Columns, t.PartitionKeys = columnsLike(stored), columnsLike(keys)
+	if len(stored) == 0 {
+		return refuse(s, "a table needs a column that is not a partition column")
+	}
+	if err := r.complete(t, s); err != nil {
+		return err
+	}
+	if err := r.checkUnused(t, s); err != nil {
+		return err
+	}
+	if len(keys) > 0 {
+		columns := slices.Concat(stored, keys)
+		root = &plan.Node{Op: &plan.Project{Exprs: columns}, In: []*plan.Node{root}, Out: slices.Clone(columns)}
+	}
+	if len(t.Storage.SortBy) > 0 {
+		sort := new(plan.Sort)
+		for _, key := range t.Storage.SortBy {
+			column := stored[catalog.IndexOf(t.Storage.Columns, key.Name)]
+			sort.Keys = append(sort.Keys, plan.SortKey{Expr: column, Descending: key.Descending, NullsFirst: !key.Descending})
+		}
+		root, ordered = &plan.Node{Op: sort, In: []*plan.Node{root}, Out: slices.Clone(root.Out)}, true
+	}
+	p.Roots = []*plan.Node{{Op: &plan.Write{Table: t, Create: true, Ordered: ordered}, In: []*plan.Node{root}}}
+	return inPrivate(t, func() error {
+		job, err := write.Begin(r.ctx, r.Env.Env, p)
+		if err != nil {
+			return err
+		}
+		defer job.Abort()
+		if err := r.Execute(r.ctx, p, job.Sinks()); err != nil {
+			return err
+		}
+		return job.Commit(r.ctx)
+	})
+}
+
+func splitOutputs(outputs []*expr.Expr, partitionedBy []parse.ColumnDef) (stored, keys []*expr.Expr, err error) {
+	stored = slices.Clone(outputs)
+	for _, key := range partitionedBy {
+		i := slices.IndexFunc(stored, func(e *expr.Expr) bool { return e.Name == key.Name })
+		if i < 0 {
+			return nil, nil, refuse(key, "the partition column %s is not a column of the query", key.Name)
+		}
+		keys, stored = append(keys, stored[i]), slices.Delete(stored, i, i+1)
+	}
+	return stored, keys, nil
+}
+
+func columnsLike(outputs []*expr.Expr) []formats.Column {
+	var columns []formats.Column
+	for _, output := range outputs {
+		columns = append(columns, formats.Column{Name: output.Name, Type: output.Type})
+	}
+	return columns
+}
+
+// checkUnused refuses a LOCATION that holds data. Hive does the same, and replaces only what a
+// dropped table left in the default place.
+func (r *runner) checkUnused(t *catalog.Table, s *parse.CreateTable) error {
+	if s.Location == "" {
+		return nil
+	}
+	entries, err := vfs.ListIfExists(r.ctx, r.Warehouse.FS, t.Location)
+	if slices.ContainsFunc(entries, func(e vfs.Entry) bool { return !vfs.Hidden(e.Name) }) {
+		return refuse(s, "CREATE-TABLE-AS-SELECT cannot create table with location to a non-empty directory: %s", t.Location)
+	}
+	return err
+}
+
+func (r *runner) createView(s *parse.CreateView) error {
+	old, err := r.table(s.Name)
+	switch {
+	case errors.Is(err, catalog.ErrNotFound) && !s.Alter:
+		old = nil
+	case err != nil:
+		return err
+	case s.IfNotExists:
+		return nil
+	case !s.OrReplace && !s.Alter:
+		return fault.Locate(s.Name.Pos, catalog.AlreadyExists(old))
+	case !old.IsView():
+		return refuse(s.Name, "Existing table is not a view: %s", old.FullName())
+	}
+	if old != nil {
+		return r.locked(old, func(tx *write.Txn) error {
+			view := tx.Table.Clone()
+			if err := r.defineView(view, s); err != nil {
+				return err
+			}
+			return tx.Commit(r.ctx, catalog.Change{Table: view})
+		})
+	}
+	view, err := r.newTable(s.Name, false)
+	if err == nil {
+		err = r.defineView(view, s)
+	}
+	if err != nil {
+		return err
+	}
+	return r.Catalog.CreateTable(r.ctx, view, catalog.Change{})
+}
+
+func (r *runner) defineView(view *catalog.Table, s *parse.CreateView) error {
+	p, err := r.Analyze(r.ctx, s.Query)
+	if err != nil {
+		return err
+	}
+	if err := r.checkViewSources(view, p, s); err != nil {
+		return err
+	}
+	columns := columnsLike(p.Roots[0].Out)
+	view.Type, view.Modified, view.Storage = catalog.View, r.now(), &formats.Storage{Columns: columns}
+	view.ViewText, view.ViewDatabase, view.ViewColumns = s.Text, r.Call.Database, catalog.Names(columns)
+	if len(s.Columns) > 0 && len(s.Columns) != len(columns) {
+		return refuse(s, "the view names %d columns, but its query has %d", len(s.Columns), len(columns))
+	}
+	for i, def := range s.Columns {
+		columns[i].Name, columns[i].Comment = def.Name, def.Comment
+	}
+	if s.Comment != "" {
+		view.Properties[catalog.CommentProperty] = s.Comment
+	}
+	setAll(view.Properties, s.Properties)
+	return fault.Locate(s.Pos, checkColumns(view))
+}
+
+// checkViewSources refuses a view that reads itself, or a table that will end with the session.
+func (r *runner) checkViewSources(view *catalog.Table, p *plan.Plan, s *parse.CreateView) error {
+	var scans []*plan.Scan
+	plan.Walk(p.Roots, func(n *plan.Node) {
+		if scan, ok := n.Op.(*plan.Scan); ok {
+			scans = append(scans, scan)
+		}
+	})
+	for _, scan := range scans {
+		if t, err := r.Catalog.Table(r.ctx, scan.Database, scan.Table); err != nil {
+			return err
+		} else if t.Temporary {
+			return refuse(s, "View definition references temporary table %s", t.FullName())
+		}
+	}
+	if !view.IsView() {
+		return nil // it is new, so nothing can refer to it
+	}
+	watcher := &cycleWatcher{Catalog: r.Catalog, id: view.ID}
+	// Any other error, such as an unknown macro, would have come from Analyze already.
+	if _, _ = analyze.Query(r.ctx, analyze.Env{Call: r.Call, Catalog: watcher}, s.Query); watcher.seen {
+		return refuse(s, "Recursive view %s detected", view.FullName())
+	}
+	return nil
+}
+
+// A cycleWatcher notes whether one view is looked up.
+type cycleWatcher struct {
+	catalog.Catalog
+	id   int64
+	seen bool
+}
+
+func (w *cycleWatcher) Table(ctx context.Context, database, name string) (*catalog.Table, error) {
+	t, err := w.Catalog.Table(ctx, database, name)
+	w.seen = w.seen || err == nil && t.ID == w.id
+	return t, err
+}

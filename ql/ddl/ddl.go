@@ -1,0 +1,181 @@
+// Package ddl runs the statements that change or show the catalog, and those that change a table's
+// files without a query: LOAD DATA and TRUNCATE.
+package ddl
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"hq/internal/fault"
+	"hq/ops"
+	"hq/ql/catalog"
+	"hq/ql/parse"
+	"hq/ql/plan"
+	"hq/ql/write"
+)
+
+// Env is what a statement is given.
+type Env struct {
+	write.Env
+	// Analyze turns a query into a plan that is not optimized yet.
+	Analyze func(context.Context, *parse.Query) (*plan.Plan, error)
+	// Execute optimizes a plan, and runs it with a sink for each root.
+	Execute func(context.Context, *plan.Plan, []ops.Sink) error
+}
+
+// A Result is what a statement prints. Columns is empty if it prints nothing.
+type Result struct {
+	Columns []string
+	Rows    [][]string // for programs: the cells without padding
+	Padded  []string   // the same rows as Hive's command line prints them
+	// Database is the session's new database, after USE.
+	Database string
+}
+
+// A runner runs one statement.
+type runner struct {
+	Env
+	ctx context.Context
+}
+
+// Run runs a statement that is one of the catalog's.
+func Run(ctx context.Context, env Env, statement parse.Statement) (*Result, error) {
+	r := &runner{env, ctx}
+	switch s := statement.(type) {
+	case *parse.Use:
+		_, err := r.Catalog.Database(ctx, s.Database)
+		return &Result{Database: s.Database}, err
+	case *parse.Show:
+		return r.show(s)
+	case *parse.Describe:
+		return r.describe(s)
+	case *parse.DescribeDatabase:
+		return r.describeDatabase(s)
+	case *parse.Msck:
+		return r.msck(s)
+	}
+	return &Result{}, r.change(statement)
+}
+
+func (r *runner) change(statement parse.Statement) error {
+	switch s := statement.(type) {
+	case *parse.CreateDatabase:
+		return r.createDatabase(s)
+	case *parse.AlterDatabase:
+		return r.alterDatabase(s)
+	case *parse.DropDatabase:
+		return r.dropDatabase(s)
+	case *parse.CreateTable:
+		return r.createTable(s)
+	case *parse.CreateView:
+		return r.createView(s)
+	case *parse.AlterTable:
+		return r.alterTable(s)
+	case *parse.DropTable:
+		return r.dropTable(s)
+	case *parse.Truncate:
+		return r.truncate(s)
+	case *parse.Analyze:
+		return r.analyze(s)
+	case *parse.Load:
+		t, err := r.table(s.Table)
+		if err != nil {
+			return err
+		}
+		return write.Load(r.ctx, r.Env.Env, t, s)
+	}
+	return fault.Errorf(fault.Internal, "%T is not a statement of the catalog", statement)
+}
+
+// Destroys reports whether a statement can replace or delete data.
+func Destroys(statement parse.Statement) bool {
+	switch s := statement.(type) {
+	case *parse.Insert:
+		for _, branch := range s.Branches {
+			if branch.Overwrite || branch.Directory != nil {
+				return true
+			}
+		}
+	case *parse.Load:
+		return s.Overwrite
+	case *parse.AlterTable:
+		_, drops := s.Action.(*parse.DropPartitions)
+		return drops
+	case *parse.Explain:
+		return s.Analyze && Destroys(s.Statement)
+	case *parse.DropTable, *parse.DropDatabase, *parse.Truncate:
+		return true
+	}
+	return false
+}
+
+func (r *runner) database(name parse.TableName) string { return cmp.Or(name.Database, r.Call.Database) }
+
+func (r *runner) now() int64 { return r.Call.Now.Unix() }
+
+func (r *runner) warnf(format string, args ...any) {
+	if r.Warn != nil {
+		r.Warn(fmt.Sprintf(format, args...))
+	}
+}
+
+// table looks a table or view up.
+func (r *runner) table(name parse.TableName) (*catalog.Table, error) {
+	t, err := r.Catalog.Table(r.ctx, r.database(name), name.Name)
+	if errors.Is(err, catalog.ErrNotFound) {
+		err = fault.Locate(name.Pos, err)
+	}
+	return t, err
+}
+
+// locked runs work with the table's lock held.
+func (r *runner) locked(t *catalog.Table, work func(*write.Txn) error) error {
+	tx, err := write.Lock(r.ctx, r.Env.Env, t)
+	if err != nil {
+		return err
+	}
+	defer tx.Close(r.ctx)
+	return work(tx)
+}
+
+func refuse(at parse.Node, format string, args ...any) error {
+	return fault.At(fault.Semantic, at.Position(), format, args...)
+}
+
+func setAll(properties map[string]string, pairs []parse.Property) map[string]string {
+	if properties == nil {
+		properties = map[string]string{}
+	}
+	for _, pair := range pairs {
+		properties[pair.Key] = pair.Value
+	}
+	return properties
+}
+
+// list returns a result of one column.
+func list(column string, lines []string) *Result {
+	result := &Result{Columns: []string{column}, Padded: lines}
+	for _, line := range lines {
+		result.Rows = append(result.Rows, []string{line})
+	}
+	return result
+}
+
+// grid returns the result that Hive makes of tab-separated text: it reads the text back as rows of
+// the columns, and prints a missing cell as a space.
+func grid(text string, columns ...string) *Result {
+	result := &Result{Columns: columns}
+	for line := range strings.Lines(text) {
+		cells := strings.SplitN(strings.TrimSuffix(line, "\n"), "\t", len(columns))
+		row := make([]string, len(columns))
+		for c, cell := range cells {
+			row[c] = strings.TrimRight(cell, " ")
+		}
+		result.Rows = append(result.Rows, row)
+		result.Padded = append(result.Padded, strings.Join(cells, "\t")+strings.Repeat("\t ", len(columns)-len(cells)))
+	}
+	return result
+}
