@@ -1,0 +1,102 @@
+package exec
+
+import (
+	"context"
+	"slices"
+
+	"hq/ops"
+	"hq/ops/hashtable"
+	"hq/ql/plan"
+	"hq/vector/expr"
+)
+
+// alone gives, for each kind of join, the rows of the left and of the right input that it yields without a partner.
+var alone = [...][2]ops.Alone{
+	plan.Inner:  {},
+	plan.Left:   {ops.UnmatchedRows},
+	plan.Right:  {ops.NoRows, ops.UnmatchedRows},
+	plan.Full:   {ops.UnmatchedRows, ops.UnmatchedRows},
+	plan.Semi:   {ops.MatchedRows},
+	plan.Anti:   {ops.UnmatchedRows},
+	plan.Mark:   {ops.MarkedRows},
+	plan.Single: {ops.UnmatchedRows},
+}
+
+// A joinInput is one side of a join.
+type joinInput struct {
+	ops.JoinSide
+	node *plan.Node
+	keys []*expr.Expr
+}
+
+func (r *runner) join(ctx context.Context, n *plan.Node, op *plan.Join, c consumer) error {
+	build, probe := joinInputs(n, op)
+	spec := ops.JoinSpec{
+		Keys: expr.Types(build.keys), Build: build.JoinSide, Probe: probe.JoinSide, Cond: op.Cond, Output: n.Out,
+		Pairs: op.Kind <= plan.Full || op.Kind == plan.Single, Single: op.Kind == plan.Single,
+	}
+	for _, key := range op.Keys {
+		spec.NullSafe = append(spec.NullSafe, key.NullSafe)
+	}
+	join := ops.NewJoin(&r.nodes[n].Env, spec)
+	building := consumer{hints: renamed(c.hints, build.Columns, build.Columns)}.through(n, r.arrange(build))
+	if err := r.fill(ctx, join, build.node, building); err != nil {
+		return err
+	}
+	if err := r.timed(n, join.Seal); err != nil || join.IgnoresProbe() {
+		return err
+	}
+	probing := c.through(n, r.arrange(probe), join.Prober())
+	probing.hints = renamed(c.hints, probe.Columns, probe.Columns)
+	if probe.Alone <= ops.MatchedRows && (narrows(build.node) || len(building.hints) > 0) {
+		for k, key := range probe.keys {
+			if key.Kind != expr.KindColumn || spec.NullSafe[k] {
+				continue
+			}
+			if keys := hashtable.NewIntSet(join.BuildKey(k)); keys != nil {
+				probing.hints = append(probing.hints, hint{key.ID, keys})
+			}
+		}
+	}
+	if err := r.produce(ctx, probe.node, probing); err != nil || build.Alone == ops.NoRows {
+		return err
+	}
+	return r.read(n, join.Rest(), c)
+}
+
+func joinInputs(n *plan.Node, op *plan.Join) (build, probe joinInput) {
+	used := map[expr.ColumnID]bool{}
+	for _, column := range expr.Columns(append(expr.Conjuncts(op.Cond), n.Out...)...) {
+		used[column.ID] = true
+	}
+	var sides [2]joinInput
+	for s, in := range n.In {
+		sides[s].node, sides[s].Alone = in, alone[op.Kind][s]
+		sides[s].Columns = slices.DeleteFunc(slices.Clone(in.Out), func(column *expr.Expr) bool { return !used[column.ID] })
+	}
+	for _, key := range op.Keys {
+		sides[0].keys, sides[1].keys = append(sides[0].keys, key.Left), append(sides[1].keys, key.Right)
+	}
+	if op.BuildLeft {
+		return sides[0], sides[1]
+	}
+	return sides[1], sides[0]
+}
+
+// arrange returns the operator that puts a side's keys before its columns.
+func (r *runner) arrange(side joinInput) ops.Operator {
+	return r.project(side.node.Out, slices.Concat(side.keys, side.Columns))
+}
+
+// narrows reports whether anything under n drops rows. If not, n is likely a whole table of keys, all of which match.
+func narrows(n *plan.Node) (found bool) {
+	plan.Walk([]*plan.Node{n}, func(n *plan.Node) {
+		switch op := n.Op.(type) {
+		case *plan.Filter, *plan.Limit, *plan.Values, *plan.Join:
+			found = true
+		case *plan.Scan:
+			found = found || len(op.Spec.Filters) > 0 || op.Partitioned && len(op.Spec.Parts) < op.AllPartitions
+		}
+	})
+	return found
+}
