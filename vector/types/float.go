@@ -137,11 +137,10 @@ func generateDigits(digits []byte, units uint64, unitExponent int, f float64) ([
 		x.Lsh(x, uint(max(unitExponent, 0))).Mul(x, new(big.Int).Exp(ten, big.NewInt(int64(-exponent)), nil))
 	}
 	unit.Lsh(unit, uint(max(-unitExponent, 0))).Mul(unit, new(big.Int).Exp(ten, big.NewInt(int64(exponent)), nil))
-	// With numbers that fit 64 bits, Java leaves the upper edge of the interval out; otherwise in.
-	edge := 0
-	if shared := int(min(margin.TrailingZeroBits(), unit.TrailingZeroBits())); unit.BitLen()+4-shared < 64 {
-		edge = 1
-	}
+	// With numbers that fit 64 bits, Java leaves the upper edge of the interval out, and may overflow.
+	shared := int(min(margin.TrailingZeroBits(), unit.TrailingZeroBits()))
+	inLong := unit.BitLen()+4-shared < 64
+	overflows := func(x *big.Int) bool { return inLong && new(big.Int).Mul(x, ten).BitLen()-shared > 63 }
 	var digit, sum big.Int
 	var low, high bool
 	for step := 0; !low && !high || step < 2; step++ {
@@ -150,7 +149,8 @@ func generateDigits(digits []byte, units uint64, unitExponent int, f float64) ([
 			margin.Mul(margin, ten)
 		}
 		digit.QuoRem(rest, unit, rest)
-		low, high = rest.Cmp(margin) < 0, sum.Add(rest, margin).Cmp(unit) >= edge
+		edge := sum.Add(rest, margin).Cmp(unit)
+		low, high = rest.Cmp(margin) < 0, (edge > 0 || edge == 0 && !inLong) && (!overflows(&sum) || overflows(margin))
 		if step == 0 && digit.Sign() == 0 && !high {
 			exponent--
 			continue

@@ -186,8 +186,29 @@ func (z *Zone) Instant(wall Int128) Int128 {
 	return wall
 }
 
+// legacyEpoch is 1900-01-01, before which java.util.TimeZone takes a zone to have had today's standard time.
+const legacyEpoch = -2208988800
+
+func (z *Zone) standardOffset() int64 {
+	const january, july = 2114380800, 2130019200 // of 2037
+	return min(z.Offset(january), z.Offset(july))
+}
+
+// LegacyWall is Wall as java.util.Calendar has it.
+func (z *Zone) LegacyWall(instant Int128) Int128 {
+	if instant.Hi >= legacyEpoch {
+		return z.Wall(instant)
+	}
+	instant.Hi += z.standardOffset()
+	return instant
+}
+
 // LegacyInstant is Instant as java.util.Calendar has it: a time shown twice is the later instant.
 func (z *Zone) LegacyInstant(wall Int128) Int128 {
+	if wall.Hi < legacyEpoch+SecondsPerDay && wall.Hi-z.standardOffset() < legacyEpoch {
+		wall.Hi -= z.standardOffset()
+		return wall
+	}
 	if after := z.Offset(wall.Hi + SecondsPerDay); z.Offset(wall.Hi-after) == after {
 		wall.Hi -= after
 		return wall

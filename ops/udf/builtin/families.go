@@ -11,6 +11,7 @@ import (
 	"hq/ops/udf/json"
 	"hq/ops/udf/keyset"
 	"hq/ops/udf/mask"
+	"hq/ops/udf/misc"
 	"hq/ops/udf/numeric"
 	"hq/ops/udf/operator"
 	"hq/ops/udf/pattern"
@@ -36,6 +37,7 @@ func Families() []Family {
 		{"Casts", cast.Funcs},
 		{"Mathematics", numeric.Funcs},
 		{"Dates and times", datetime.Funcs},
+		{"The session, hashes and checks", misc.Funcs},
 		{"Strings", text.Funcs},
 		{"LIKE and regular expressions", pattern.Funcs},
 		{"Encodings, digests and ciphers", encoding.Funcs},

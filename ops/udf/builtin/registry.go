@@ -84,7 +84,7 @@ func Unknown(name string) error {
 
 // internalHelpers are the functions that Hive's compiler and daemons call, and queries do not.
 const internalHelpers = `$sum0 assert_true_oom bloom_filter bucket_number cardinality_violation
-	compute_bit_vector_fm compute_bit_vector_hll enforce_constraint exception_in_vertex_udaf
+	compute_bit_vector_fm compute_bit_vector_hll deserialize exception_in_vertex_udaf
 	exception_in_vertex_udf get_llap_splits get_splits get_sql_schema in_bloom_filter
 	ndv_compute_bit_vector restrict_information_schema split_map_privs sq_count_check surrogate_key
 	validate_acid_sort_order current_authorizer`

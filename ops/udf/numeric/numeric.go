@@ -41,7 +41,7 @@ func realFuncs() []*udf.Func {
 		constant("pi", "The number π.", math.Pi, "3.141592653589793"),
 		constant("e", "The base of natural logarithms.", math.E, "2.718281828459045"),
 		ofDouble("sqrt", "Square root; NULL below zero.", math.Sqrt, func(x float64) bool { return x < 0 }, "sqrt(16)", "4.0", "sqrt(-1)", "NULL"),
-		ofDouble("cbrt", "Cube root.", math.Cbrt, nil, "cbrt(-8)", "-2.0"),
+		ofDouble("cbrt", "Cube root.", strictmath.Cbrt, nil, "cbrt(-8)", "-2.0"),
 		ofDouble("exp", "e to the power of x.", strictmath.Exp, nil, "exp(1)", "2.7182818284590455"),
 		ofDouble("ln", "Natural logarithm; NULL unless x is positive.", strictmath.Log, notPositive, "ln(1)", "0.0", "ln(0)", "NULL"),
 		ofDouble("log10", "Decimal logarithm; NULL unless x is positive.", strictmath.Log10, notPositive, "log10(1000)", "3.0"),

@@ -49,9 +49,10 @@ type token struct {
 	names      []string // by the field's value
 	otherNames []string // which SimpleDateFormat also reads
 
-	least, most int // digits of a number
-	reserved    int // digits that it leaves to the numbers of fixed width that follow at once
-	pad         int // the width to fill with spaces
+	least, most int  // digits of a number
+	reserved    int  // digits that it leaves to the numbers of fixed width that follow at once
+	pad         int  // the width to fill with spaces
+	hoursOnly   bool // of an offset
 }
 
 const (
@@ -270,7 +271,7 @@ func (t *token) defineSimple() bool {
 		t.count = 1
 		fallthrough
 	case 'X':
-		t.kind = offsetToken
+		t.kind, t.hoursOnly = offsetToken, t.letter == 'X' && t.count == 1
 		return fits
 	}
 	t.kind = zoneToken

@@ -9,6 +9,9 @@ import (
 // Append appends an instant as the clocks of a zone show it. It fails if a value is too wide for its padding.
 func (p *Pattern) Append(dst []byte, instant types.Int128, zone *types.Zone) ([]byte, bool) {
 	wall := zone.Wall(instant)
+	if p.dialect == Simple {
+		wall = zone.LegacyWall(instant)
+	}
 	m := momentOf(wall)
 	if p.layout != nil && serves(m.year) {
 		return p.layout.append(dst, &m), true

@@ -91,6 +91,7 @@ func (r *resolver) time() (int64, bool) {
 	} else if r.has(hour) && r.has(half) {
 		r.require(r.of[hour]%24/12 == r.of[half])
 	}
+	minutes, seconds := r.within(minute, 0, 59), r.within(second, 0, 59)
 	switch {
 	case r.has(nanoOfDay):
 		return r.within(nanoOfDay, 0, types.SecondsPerDay*types.NanosPerSecond-1) / types.NanosPerSecond, true
@@ -98,10 +99,10 @@ func (r *resolver) time() (int64, bool) {
 		return r.within(milliOfDay, 0, types.SecondsPerDay*1000-1) / 1000, true
 	case !r.has(hour), r.has(second) && !r.has(minute), r.has(nano) && !r.has(second), r.dialect == Strict && !r.has(second):
 		return 0, false
-	case r.dialect == Smart && r.of[hour] == 24 && r.or(minute, 0)|r.or(second, 0)|r.or(nano, 0) == 0:
+	case r.dialect == Smart && r.of[hour] == 24 && minutes|seconds|r.or(nano, 0) == 0:
 		return types.SecondsPerDay, true
 	}
-	return 3600*r.within(hour, 0, 23) + 60*r.within(minute, 0, 59) + r.within(second, 0, 59), true
+	return 3600*r.within(hour, 0, 23) + 60*minutes + seconds, true
 }
 
 // resolveSimple makes a clock's reading of fields as a lenient GregorianCalendar does.
@@ -133,7 +134,9 @@ func resolveSimple(v *values) types.Int128 {
 		days = first(y, m)
 	}
 	h := 12*v.or(half, 0) + v.or(hourOfHalf, zeroAt(v.or(clockHourOfHalf, 0), 12))
-	h = v.or(hour, zeroAt(v.or(clockHour, h), 24))
+	if v.has(hour) || v.has(clockHour) {
+		h = v.or(hour, zeroAt(v.of[clockHour], 24))
+	}
 	return types.Time(days*types.SecondsPerDay+3600*h+60*v.or(minute, 0)+v.or(second, 0), 1e6*v.or(milli, 0))
 }
 

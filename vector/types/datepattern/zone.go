@@ -30,6 +30,9 @@ func (t *token) offsetStyle() offsetStyle {
 		style.zero = "Z"
 	}
 	style.colons, style.least, style.most = n == 3 || n == 5, min(n, 2), 2+n/4
+	if t.hoursOnly {
+		style.most = 1
+	}
 	return style
 }
 
