@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strings"
+	"sync"
+	"unicode"
+
+	"hq/internal/conf"
+	"hq/ql"
+	"hq/ql/parse"
+)
+
+// maxSourceDepth stops a script that sources itself.
+const maxSourceDepth = 64
+
+const byteOrderMark = "\ufeff"
+
+var (
+	errQuit     = errors.New("quit")
+	errReported = errors.New("a statement failed") // and the user has been told why
+)
+
+// A runner runs scripts in one session.
+type runner struct {
+	Streams
+	session         *ql.Session
+	silent, verbose bool
+	sourceDepth     int
+	errMu           sync.Mutex
+	outErr          error // once standard output has failed, no statement can show its rows
+}
+
+func (r *runner) runFile(ctx context.Context, file string) error {
+	if r.sourceDepth == maxSourceDepth {
+		return fmt.Errorf("%s: scripts source one another deeper than the limit of %d", file, maxSourceDepth)
+	}
+	r.sourceDepth++
+	defer func() { r.sourceDepth-- }()
+	script, err := r.session.ReadScript(ctx, file)
+	if err != nil {
+		return fmt.Errorf("could not read the script: %w", err)
+	}
+	return r.runScript(ctx, file, script)
+}
+
+func (r *runner) runScript(ctx context.Context, file, script string) error {
+	for statement := range parse.Split(strings.TrimPrefix(script, byteOrderMark)) {
+		if err := r.runStatement(ctx, statement.Text, place{file, statement.Line}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// runStatement runs a statement and reports its failure. It returns an error if the script must stop.
+func (r *runner) runStatement(ctx context.Context, text string, at place) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if r.verbose {
+		r.message(text)
+	}
+	err := r.dispatch(ctx, strings.ReplaceAll(text, "\r\n", "\n"))
+	switch {
+	case err == nil, errors.Is(err, errQuit), errors.Is(err, errReported):
+		return err
+	case r.outErr != nil:
+		return r.outErr
+	}
+	r.report(err, at)
+	if ctx.Err() == nil && r.session.Enabled(conf.IgnoreErrors) {
+		return nil
+	}
+	return errReported
+}
+
+// dispatch runs the commands that belong to the command line, and gives the rest to the session.
+func (r *runner) dispatch(ctx context.Context, text string) error {
+	if command, ok := strings.CutPrefix(text, "!"); ok {
+		return r.runProgram(ctx, command)
+	}
+	word := text
+	if end := strings.IndexFunc(text, unicode.IsSpace); end >= 0 {
+		word = text[:end]
+	}
+	switch strings.ToLower(word) {
+	case "quit", "exit":
+		return errQuit
+	case "source":
+		file, err := r.session.Substitute(parse.StripComments(text)[len(word):])
+		if err != nil {
+			return err
+		}
+		return r.runFile(ctx, strings.TrimSpace(file))
+	}
+	return r.runHiveQL(ctx, text)
+}
+
+// runProgram runs !command. As in Hive no shell reads it, so the value of a variable stays text.
+func (r *runner) runProgram(ctx context.Context, command string) error {
+	command, err := r.session.Substitute(strings.NewReplacer("\\\n", " ", `\;`, ";").Replace(command))
+	if err != nil {
+		return err
+	}
+	words := strings.Fields(command)
+	if len(words) == 0 {
+		return errors.New("! needs a command")
+	}
+	program := exec.CommandContext(ctx, words[0], words[1:]...)
+	program.Stdout, program.Stderr = r.Out, r.Err
+	if err := program.Run(); err != nil {
+		return fmt.Errorf("command %s failed: %w", words[0], err)
+	}
+	return nil
+}

@@ -1,0 +1,100 @@
+// Package ql is the Go API of hq. An Engine holds what statements share, and a Session runs them
+// one after another, streaming each result as batches of columns:
+//
+//	engine, err := ql.Open(map[string]string{"hive.metastore.warehouse.dir": dir})
+//	...
+//	defer engine.Close()
+//	session := engine.NewSession()
+//	defer session.Close()
+//	_, err = session.Execute(ctx, "SELECT city, count(*) FROM visits GROUP BY city", ql.Output{
+//		Batch: func(b *vector.Batch) error { ... },
+//	})
+package ql
+
+import (
+	"errors"
+	"sync"
+
+	"hq/inputformat"
+	"hq/internal/conf"
+	"hq/internal/vfs"
+	"hq/ql/write"
+	"hq/vector/mem"
+)
+
+// An Engine holds the file systems, catalogs, formats and memory budget that its sessions share.
+// It is safe for concurrent use.
+type Engine struct {
+	settings *conf.Settings // what each session starts with
+	fs       *vfs.Router
+	formats  *inputformat.Registry
+
+	mu         sync.Mutex
+	warehouses map[warehouseKey]*write.Warehouse
+	budgets    map[int64]*mem.Budget // by limit
+}
+
+// A warehouseKey holds the settings that choose a warehouse.
+type warehouseKey struct{ dir, defaultFS, metastore string }
+
+// Open returns an engine whose sessions start with the given settings, which docs/settings.md lists.
+// It touches no file: a catalog or file system is opened by the first statement that needs it.
+func Open(settings map[string]string) (*Engine, error) {
+	e := &Engine{
+		settings:   conf.New(),
+		fs:         vfs.NewRouter(map[string]vfs.Dialer{}),
+		formats:    inputformat.NewRegistry(),
+		warehouses: map[warehouseKey]*write.Warehouse{},
+		budgets:    map[int64]*mem.Budget{},
+	}
+	for name, value := range settings {
+		if err := e.settings.Set(name, value); err != nil {
+			return nil, err
+		}
+	}
+	return e, nil
+}
+
+// RegisterFormat adds a file format, which tables then name by STORED AS or by its classes.
+func (e *Engine) RegisterFormat(entry inputformat.Entry) { e.formats.Register(entry) }
+
+// Close closes the catalogs and file systems. Close the sessions first.
+func (e *Engine) Close() error {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	err := e.fs.Close()
+	for _, warehouse := range e.warehouses {
+		err = errors.Join(err, warehouse.Close())
+	}
+	clear(e.warehouses)
+	return err
+}
+
+// warehouse returns the warehouse that the settings choose, which a SET can change.
+func (e *Engine) warehouse(settings *conf.Settings) (*write.Warehouse, error) {
+	key := warehouseKey{conf.WarehouseDir.Get(settings), conf.DefaultFS.Get(settings), conf.MetastoreURIs.Get(settings)}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if warehouse, ok := e.warehouses[key]; ok {
+		return warehouse, nil
+	}
+	warehouse, err := write.OpenWarehouse(e.fs, settings)
+	if err == nil {
+		e.warehouses[key] = warehouse
+	}
+	return warehouse, err
+}
+
+// budget returns the memory budget that all statements with the same hq.memory.limit share.
+func (e *Engine) budget(settings *conf.Settings) *mem.Budget {
+	limit := conf.MemoryLimit.Get(settings)
+	if limit == 0 {
+		limit = mem.DefaultLimit()
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.budgets[limit] == nil {
+		e.budgets[limit] = mem.NewBudget(limit)
+	}
+	return e.budgets[limit]
+}

@@ -1,0 +1,106 @@
+package ql
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+
+	"hq/internal/conf"
+	"hq/internal/vfs"
+	"hq/ops/udf/builtin"
+	"hq/ql/analyze"
+	"hq/ql/catalog"
+	"hq/ql/ddl"
+	"hq/ql/parse"
+	"hq/ql/write"
+)
+
+// A Session holds the current database, settings, variables, macros, added files and temporary
+// tables. It runs one statement at a time; use a Session for each goroutine.
+type Session struct {
+	engine    *Engine
+	settings  *conf.Settings
+	variables map[string]string // by full name, such as hivevar:dt
+	database  string
+	macros    map[string]*parse.CreateMacro
+	resources resources
+	catalogs  map[*write.Warehouse]*catalog.Session
+	logWarned bool
+}
+
+// NewSession returns a session in the default database. Close it to drop its temporary tables.
+func (e *Engine) NewSession() *Session {
+	return &Session{
+		engine:    e,
+		settings:  e.settings.Clone(),
+		variables: map[string]string{},
+		database:  catalog.DefaultDatabase,
+		macros:    map[string]*parse.CreateMacro{},
+		catalogs:  map[*write.Warehouse]*catalog.Session{},
+	}
+}
+
+// Execute runs one statement, after substituting its variables; parse.Split cuts a script into them.
+// It returns when out has had all the rows, or soon after ctx is cancelled. An error is an *Error.
+func (s *Session) Execute(ctx context.Context, statement string, out Output) (Summary, error) {
+	d := &driver{Session: s, out: &delivery{Output: out}, text: statement}
+	if err := d.run(ctx); err != nil {
+		return Summary{}, newError(d.text, err)
+	}
+	return Summary{Rows: d.out.rows}, nil
+}
+
+// Close drops the session's temporary tables and its copies of added files.
+func (s *Session) Close() error {
+	err := s.resources.close()
+	for warehouse := range s.catalogs {
+		d := &driver{Session: s, out: &delivery{}}
+		prepareErr := d.prepare(warehouse)
+		if prepareErr == nil {
+			prepareErr = ddl.DropTemporary(context.Background(), d.ddlEnv())
+		}
+		err = errors.Join(err, prepareErr)
+	}
+	clear(s.catalogs)
+	return err
+}
+
+// ReadScript returns the text of a local file, or of one at a URI such as hdfs://host/job.sql.
+func (s *Session) ReadScript(ctx context.Context, path string) (string, error) {
+	if scheme, _, _ := vfs.Split(path); scheme == "" {
+		text, err := os.ReadFile(path) // also a pipe, such as /dev/stdin
+		return string(text), err
+	}
+	location, err := vfs.Qualify(path, conf.DefaultFS.Get(s.settings))
+	if err != nil {
+		return "", err
+	}
+	text, err := vfs.ReadFile(ctx, s.engine.fs, location)
+	return string(text), err
+}
+
+func (s *Session) createMacro(env analyze.Env, macro *parse.CreateMacro) error {
+	if err := analyze.CheckMacro(env, macro); err != nil {
+		return err
+	}
+	s.macros[macro.Name] = macro
+	return nil
+}
+
+func (s *Session) functionNames(pattern *string) []string {
+	names := slices.Clone(builtin.Names())
+	for name := range s.macros {
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	return ddl.Matching(pattern, slices.Compact(names))
+}
+
+func (s *Session) describeFunction(describe *parse.DescribeFunction) []string {
+	if s.macros[describe.Name] != nil {
+		return []string{"There is no documentation for function '" + describe.Name + "'"}
+	}
+	return strings.Split(strings.Join(builtin.Describe(describe.Name, describe.Extended), "\n"), "\n")
+}

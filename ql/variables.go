@@ -1,0 +1,151 @@
+package ql
+
+import (
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"hq/internal/conf"
+	"hq/internal/fault"
+	"hq/internal/vfs"
+	"hq/ql/parse"
+)
+
+// The namespaces of variables, as they prefix a name.
+const (
+	hivevarPrefix  = "hivevar:"
+	hiveconfPrefix = "hiveconf:"
+	systemPrefix   = "system:"
+	envPrefix      = "env:"
+)
+
+// cutNamespace splits a name after its namespace, which is "" if it has none.
+func cutNamespace(name string) (namespace, key string) {
+	for _, prefix := range [...]string{hivevarPrefix, hiveconfPrefix, systemPrefix, envPrefix} {
+		if key, ok := strings.CutPrefix(name, prefix); ok {
+			return prefix, key
+		}
+	}
+	return "", name
+}
+
+// Set does what SET name=value does: name is a setting, or starts with hiveconf:, hivevar: or system:.
+// The value is taken as it is.
+func (s *Session) Set(name, value string) error {
+	switch namespace, key := cutNamespace(name); {
+	case key == "":
+		return fault.Errorf(fault.Semantic, "SET needs a name before the =")
+	case namespace == envPrefix:
+		return fault.Errorf(fault.Semantic, "env:* variables can not be set")
+	case namespace == hivevarPrefix, namespace == systemPrefix:
+		s.variables[name] = value
+		return nil
+	default:
+		return s.settings.Set(key, value)
+	}
+}
+
+// Get returns what SET name shows: a setting, or a variable of any namespace.
+func (s *Session) Get(name string) (value string, ok bool) {
+	if value, ok := s.settings.Lookup(name); ok {
+		return value, true
+	}
+	return s.variable(name)
+}
+
+// Enabled reports whether a boolean setting is on.
+func (s *Session) Enabled(key conf.Key[bool]) bool { return key.Get(s.settings) }
+
+// Substitute returns text with the values of its variables, as Execute would see it.
+func (s *Session) Substitute(text string) (string, error) {
+	text, _, err := s.substitute(text)
+	return text, err
+}
+
+func (s *Session) substitute(text string) (result, unset string, err error) {
+	if !conf.Substitute.Get(s.settings) {
+		return text, "", nil
+	}
+	return parse.Substitute(text, conf.SubstituteDepth.Get(s.settings), s.variable)
+}
+
+// variable returns the value of ${name}.
+func (s *Session) variable(name string) (string, bool) {
+	switch namespace, key := cutNamespace(name); namespace {
+	case envPrefix:
+		return os.LookupEnv(key)
+	case hiveconfPrefix:
+		return s.settings.Lookup(key)
+	case systemPrefix:
+		if value, ok := s.variables[name]; ok {
+			return value, true
+		}
+		return s.systemProperty(key)
+	default:
+		value, ok := s.variables[hivevarPrefix+key]
+		return value, ok
+	}
+}
+
+// systemProperty stands in for the JVM's properties, to which Hive's CLI adds each --hiveconf.
+func (s *Session) systemProperty(key string) (string, bool) {
+	switch key {
+	case "user.name":
+		return vfs.User(), true
+	case "user.home":
+		home, err := os.UserHomeDir()
+		return home, err == nil
+	case "user.dir":
+		dir, err := os.Getwd()
+		return dir, err == nil
+	case "java.io.tmpdir":
+		return os.TempDir(), true
+	}
+	return s.engine.settings.Explicit(key)
+}
+
+func (s *Session) runSet(set *parse.Set, out *delivery) error {
+	switch {
+	case set.Assign:
+		return s.Set(set.Key, set.Value)
+	case set.Key == "":
+		return out.lines("set", s.listSettings(set.All))
+	}
+	if value, ok := s.Get(set.Key); ok {
+		return out.lines("set", []string{set.Key + "=" + value})
+	}
+	if namespace, _ := cutNamespace(set.Key); namespace != "" {
+		return fault.Errorf(fault.Semantic, "%s is undefined", set.Key)
+	}
+	return out.lines("set", []string{set.Key + " is undefined"})
+}
+
+func (s *Session) listSettings(withDefaults bool) []string {
+	values := s.settings.Changed()
+	if withDefaults {
+		values = s.settings.All()
+	}
+	maps.Copy(values, s.variables)
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		lines = append(lines, name+"="+values[name])
+	}
+	return lines
+}
+
+// reset returns the named settings, or all, to what the session started with. Variables stay.
+func (s *Session) reset(keys []string) error {
+	if len(keys) == 0 {
+		s.settings = s.engine.settings.Clone()
+	}
+	for _, key := range keys {
+		s.settings.Unset(key)
+		if value, ok := s.engine.settings.Explicit(key); ok {
+			if err := s.settings.Set(key, value); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
