@@ -1,9 +1,11 @@
 // Package javaregex matches the regular expressions of java.util.regex (Java 17) against UTF-8 text,
 // without allocating.
 //
-// A search backtracks, as Java's does, and so has Java's answers. One that takes more than a few
-// steps for each byte starts again and remembers the states that failed, which makes its time
-// linear. Look-around, atomic groups and back-references are beyond that memory: a search that they
+// After a quick pass that narrows it down, a search backtracks, as Java's does, and so has Java's
+// answers. One that takes more than a few steps for each byte starts again and remembers the states
+// that failed, which makes its time linear.
+//
+// Look-around, atomic groups and back-references are beyond that memory: a search that they
 // keep going for maxSteps fails with an error.
 package javaregex
 
@@ -37,6 +39,7 @@ type Regexp struct {
 	anchored bool   // a match can only start the text
 	starts   *[256]bool
 	leadRun  *class // every match starts with an unbounded run of it
+	scout    *scout // for a pattern that could start almost anywhere
 	onlyRun  *inst  // the pattern is this run, of at least one byte, and single bytes decide it
 
 	quick, careful *program // the second is compiled when first needed
@@ -84,6 +87,9 @@ func (re *Regexp) chooseShortcuts() {
 	case head.op == opRun && head.max == unbounded && !re.refers && re.tree.startsWithRun():
 		re.leadRun = head.class
 	}
+	if !re.anchored && re.literal == nil && re.onlyRun == nil {
+		re.scout = newScout(re.tree)
+	}
 	if !re.anchored {
 		re.required = re.tree.required()
 	}
@@ -119,6 +125,15 @@ func (re *Regexp) Err() error { return re.err }
 // Find looks for the first match in s.
 func (re *Regexp) Find(s []byte) bool { return re.find(s, 0, 0) }
 
+// Contains is Find for a caller that will not ask where the match lies.
+func (re *Regexp) Contains(s []byte) bool {
+	if re.scout == nil {
+		return re.find(s, 0, 0)
+	}
+	start, found := re.scout.scan(s, 0)
+	return found == match || found == maybeMatch && re.backtrackFrom(s, start, 0)
+}
+
 // Next looks for the match that follows the latest one, which was in s.
 func (re *Regexp) Next(s []byte) bool {
 	start, end := re.slots[0], re.slots[1]
@@ -136,7 +151,14 @@ func (re *Regexp) find(s []byte, from, lastEnd int) bool {
 		return at >= 0
 	case re.onlyRun != nil:
 		return re.findRun(s, from)
+	case re.scout != nil:
+		start, found := re.scout.scan(s, from)
+		return found != noMatch && re.backtrackFrom(s, start, lastEnd)
 	}
+	return re.backtrackFrom(s, from, lastEnd)
+}
+
+func (re *Regexp) backtrackFrom(s []byte, from, lastEnd int) bool {
 	re.lastEnd, re.memo = lastEnd, re.memo[:0]
 	re.steps = 256 + 32*(len(s)-from)
 	found := re.search(re.quick, s, from)

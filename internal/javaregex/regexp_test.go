@@ -122,7 +122,7 @@ func TestLimits(t *testing.T) {
 func TestPatternsThatExplodeInJavaStayWithinTheLimits(t *testing.T) {
 	text := []byte(strings.Repeat("a", 50000))
 	for _, pattern := range []string{`(a+)+b`, `(a|aa)*b`, `(a*)*b`, `a.*a.*a.*b`, `(.*?a){8}b`, `(a{1,3}){1,30}b`} {
-		if re := mustCompile(t, pattern); re.Find(text) || re.Err() != nil {
+		if re := mustCompile(t, pattern); re.Find(text) || re.backtrackFrom(text, 0, 0) || re.Err() != nil {
 			t.Errorf("%q: matched, or %v", pattern, re.Err())
 		}
 	}
@@ -166,12 +166,16 @@ func TestAgreesWithPackageRegexp(t *testing.T) {
 		re, peer := mustCompile(t, pattern), regexp.MustCompile(pattern)
 		for range 8 {
 			var text []byte
+			letters := 6 + 3*r.IntN(2)
 			for range r.IntN(10) {
-				text = append(text, []string{"a", "a", "b", "b", "1", "-", "中", "é", "\xff"}[r.IntN(9)]...)
+				text = append(text, []string{"a", "a", "b", "b", "1", "-", "中", "é", "\xff"}[r.IntN(letters)]...)
 			}
 			want := peer.FindSubmatchIndex(text)
 			if got := places(re, re.Find(text)); !slices.Equal(got, want) {
 				t.Fatalf("%q in %q: got %v, want %v", pattern, text, got, want)
+			}
+			if re.Contains(text) != (want != nil) {
+				t.Fatalf("%q in %q: Contains is wrong", pattern, text)
 			}
 			if want != nil && !bytes.Contains(text, re.Required()) {
 				t.Fatalf("%q matches %q, which lacks %q", pattern, text, re.Required())
@@ -195,7 +199,10 @@ func FuzzSearch(f *testing.F) {
 			t.Skip()
 		}
 		quick := places(re, re.Find(text))
-		re.memo = re.memo[:0]
+		if re.Contains(text) != (quick != nil) {
+			t.Errorf("%q in %q: Contains differs from Find", pattern, text)
+		}
+		re.lastEnd, re.memo = 0, re.memo[:0]
 		if careful := places(re, re.findCarefully(text, 0)); re.Err() == nil && !slices.Equal(quick, careful) {
 			t.Errorf("%q in %q: %v, but %v with the memo", pattern, text, quick, careful)
 		}

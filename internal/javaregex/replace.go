@@ -1,6 +1,7 @@
 package javaregex
 
 import (
+	"slices"
 	"strings"
 
 	"hq/internal/fault"
@@ -69,6 +70,9 @@ func (re *Regexp) groupReference(text string) (group int, rest, problem string) 
 
 // AppendReplaced appends s to dst with each match replaced. It fails once dst is longer than limit.
 func (re *Regexp) AppendReplaced(dst, s []byte, r *Replacement, limit int) ([]byte, error) {
+	if re.onlyRun != nil && r.err == nil && r.isShortText() {
+		return re.appendTranslated(dst, s, r), nil
+	}
 	done := 0
 	for found := re.Find(s); found; found = re.Next(s) {
 		if r.err != nil {
@@ -92,6 +96,29 @@ func (re *Regexp) AppendReplaced(dst, s []byte, r *Replacement, limit int) ([]by
 		}
 	}
 	return append(dst, s[done:]...), re.err
+}
+
+func (r *Replacement) isShortText() bool {
+	return len(r.parts) == 0 || len(r.parts) == 1 && r.parts[0].group < 0 && len(r.parts[0].text) == 1
+}
+
+// appendTranslated replaces a class, or each run of it, by at most one byte, without a branch on the text.
+func (re *Regexp) appendTranslated(dst, s []byte, r *Replacement) []byte {
+	var with, removes, joins, before uint8
+	if len(r.parts) == 0 {
+		removes = 1
+	} else if with = r.parts[0].text[0]; re.onlyRun.max > 1 {
+		joins = 1
+	}
+	members, at := &re.onlyRun.class.bytes, len(dst)
+	dst = slices.Grow(dst, len(s))[:at+len(s)]
+	for _, c := range s {
+		member := members[c]
+		dst[at] = c ^ (c^with)&-member
+		at += int(1 - member&(removes|joins&before))
+		before = member
+	}
+	return dst[:at]
 }
 
 // FindSeparator is Find for Pattern.split, which ignores an empty match at the start of the text.

@@ -28,24 +28,39 @@ const (
 // A Value is a value in a Document. The root is zero. In an object, a key's value is the key plus one.
 type Value int32
 
+// A node has four fields, which is the most that the compiler keeps in registers.
 type node struct {
-	from, to uint32 // of a scalar's text, within any quotes
+	from, to uint32 // of a scalar's text, with any quotes
 	end      Value  // the first value that is not part of this one
-	kind     Kind
-	escaped  bool
+	tag      uint8  // a Kind, and the flags below
 }
+
+const (
+	kindBits   = 0x0F
+	hasEscapes = 0x10
+	isKey      = 0x20
+)
+
+func (n *node) kind() Kind { return Kind(n.tag & kindBits) }
 
 // A Document is the index of one text, which it borrows. It belongs to one goroutine.
 type Document struct {
 	text    []byte
+	keyText []byte // in which the keys lie: text, or an earlier one of the same shape
 	nodes   []node
 	scratch []byte
+	shape   shape
 }
 
 // Parse indexes text in place of the one before, and reports whether it starts with a valid value.
 func (d *Document) Parse(text []byte) bool {
-	d.text, d.nodes = text, d.nodes[:0]
-	return d.value(text, skipSpace(text, 0), 0) >= 0
+	if d.text = text; d.refill() {
+		return true
+	}
+	d.keyText, d.nodes = text, d.nodes[:0]
+	end := d.value(text, skipSpace(text, 0), 0)
+	d.learn(end)
+	return end >= 0
 }
 
 func skipSpace(text []byte, at int) int {
@@ -57,30 +72,21 @@ func skipSpace(text []byte, at int) int {
 
 func has(text []byte, at int, c byte) bool { return uint(at) < uint(len(text)) && text[at] == c }
 
-// value and the methods below it index what starts at an offset, and return its end, or -1.
+// value and the functions below it read what starts at an offset, and return its end, or -1.
 func (d *Document) value(text []byte, at, depth int) int {
-	if at >= len(text) {
-		return -1
-	}
-	switch text[at] {
-	case '"':
-		return d.quoted(text, at)
-	case '{':
+	switch {
+	case has(text, at, '{'):
 		return d.container(text, at, depth+1, Object)
-	case '[':
+	case has(text, at, '['):
 		return d.container(text, at, depth+1, Array)
-	case 't':
-		return d.word(text, at, "true", Boolean)
-	case 'f':
-		return d.word(text, at, "false", Boolean)
-	case 'n':
-		return d.word(text, at, "null", Null)
 	}
-	return d.number(text, at)
+	end, tag := scalar(text, at)
+	d.add(at, end, tag)
+	return end
 }
 
-func (d *Document) add(kind Kind, from, to int, escaped bool) {
-	d.nodes = append(d.nodes, node{uint32(from), uint32(to), Value(len(d.nodes) + 1), kind, escaped})
+func (d *Document) add(from, to int, tag uint8) {
+	d.nodes = append(d.nodes, node{uint32(from), uint32(to), Value(len(d.nodes) + 1), tag})
 }
 
 func (d *Document) container(text []byte, at, depth int, kind Kind) int {
@@ -88,7 +94,7 @@ func (d *Document) container(text []byte, at, depth int, kind Kind) int {
 		return -1
 	}
 	self, closer := len(d.nodes), text[at]+2
-	d.add(kind, at, at, false)
+	d.add(at, at, uint8(kind))
 	if at = skipSpace(text, at+1); has(text, at, closer) {
 		return at + 1
 	}
@@ -97,20 +103,16 @@ func (d *Document) container(text []byte, at, depth int, kind Kind) int {
 			if !has(text, at, '"') {
 				return -1
 			}
-			if at = d.quoted(text, at); at < 0 {
+			end, tag := quoted(text, at)
+			if d.add(at, end, tag|isKey); end < 0 {
 				return -1
 			}
-			if at = skipSpace(text, at); !has(text, at, ':') {
+			if at = skipSpace(text, end); !has(text, at, ':') {
 				return -1
 			}
 			at = skipSpace(text, at+1)
 		}
-		if has(text, at, '"') {
-			at = d.quoted(text, at)
-		} else {
-			at = d.value(text, at, depth)
-		}
-		if at < 0 {
+		if at = d.value(text, at, depth); at < 0 {
 			return -1
 		}
 		if at = skipSpace(text, at); !has(text, at, ',') {
@@ -125,9 +127,26 @@ func (d *Document) container(text []byte, at, depth int, kind Kind) int {
 	return at + 1
 }
 
-func (d *Document) quoted(text []byte, open int) int {
+func scalar(text []byte, at int) (end int, tag uint8) {
+	if at >= len(text) {
+		return -1, 0
+	}
+	switch text[at] {
+	case '"':
+		return quoted(text, at)
+	case 't':
+		return word(text, at, "true"), uint8(Boolean)
+	case 'f':
+		return word(text, at, "false"), uint8(Boolean)
+	case 'n':
+		return word(text, at, "null"), uint8(Null)
+	}
+	return number(text, at)
+}
+
+func quoted(text []byte, open int) (end int, tag uint8) {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	escaped := false
+	tag = uint8(String)
 	for at := open + 1; at < len(text); {
 		if at+8 <= len(text) {
 			word := binary.LittleEndian.Uint64(text[at:])
@@ -139,26 +158,24 @@ func (d *Document) quoted(text []byte, open int) int {
 		}
 		switch text[at] {
 		case '"':
-			d.add(String, open+1, at, escaped)
-			return at + 1
+			return at + 1, tag
 		case '\\':
 			if has(text, at+1, 'u') && codeUnit(text[at:]) < 0 {
-				return -1
+				return -1, tag
 			}
-			escaped = true
+			tag |= hasEscapes
 			at++
 		}
 		at++
 	}
-	return -1
+	return -1, tag
 }
 
-func (d *Document) word(text []byte, at int, word string, kind Kind) int {
+func word(text []byte, at int, word string) int {
 	end := at + len(word)
 	if end > len(text) || string(text[at:end]) != word {
 		return -1
 	}
-	d.add(kind, at, end, false)
 	return end
 }
 
@@ -174,14 +191,14 @@ func skipDigits(text []byte, from int) int {
 	return at
 }
 
-func (d *Document) number(text []byte, start int) int {
+func number(text []byte, start int) (end int, tag uint8) {
 	first, kind := start, Integer
 	if text[start] == '-' {
 		first++
 	}
 	at := skipDigits(text, first)
 	if at > first+1 && text[first] == '0' {
-		return -1
+		return -1, 0
 	}
 	if has(text, at, '.') {
 		at, kind = skipDigits(text, at+1), Fraction
@@ -192,6 +209,5 @@ func (d *Document) number(text []byte, start int) int {
 		}
 		at, kind = skipDigits(text, at+1), Fraction
 	}
-	d.add(kind, start, at, false)
-	return at
+	return at, uint8(kind)
 }

@@ -41,13 +41,17 @@ func decoded(d *Document, v Value) any {
 func FuzzAgreesWithEncodingJSON(f *testing.F) {
 	for _, seed := range []string{`{"a":1,"b":[true,null,-0.5e+3],"a":{"\u0061":"x\n\"y"}}`, ` [ ] x`, `{"a" 1}`, `[1,]`, `{"a":1,}`, `[01]`,
 		`[1.]`, `[-]`, `[1e]`, `["a`, `["a\`, `["\u12"]`, `[tru]`, `{1:2}`, `[1}`, `["long enough for two words \\"]`, ``} {
-		f.Add([]byte(seed))
+		f.Add([]byte(seed), []byte(seed))
+		f.Add([]byte(`{"a":"x","b":[1,2,3],"a":{"\u0061":null}}`), []byte(seed))
 	}
 	// Jackson, as Hive sets it up, differs on these.
 	lenient := regexp.MustCompile(`\\[^"\\/bfnrtu]|\\u[dD]|"[^"]*[\x00-\x1f]|^\s*-?0\d`)
-	f.Fuzz(func(t *testing.T, text []byte) {
+	f.Fuzz(func(t *testing.T, first, text []byte) {
 		var d Document
 		var got, want any
+		earlier := bytes.Clone(first)
+		d.Parse(earlier) // whose shape it tries first
+		clear(earlier)
 		valid := d.Parse(text)
 		if valid {
 			got = decoded(&d, 0)

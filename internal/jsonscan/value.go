@@ -10,22 +10,28 @@ import (
 )
 
 // Kind returns the type of v.
-func (d *Document) Kind(v Value) Kind { return d.nodes[v].kind }
+func (d *Document) Kind(v Value) Kind { return d.nodes[v].kind() }
 
 // Text returns a scalar as it is written, but a string without quotes or escapes. It is borrowed until
 // the next call of any method.
 func (d *Document) Text(v Value) []byte {
-	n := &d.nodes[v]
-	if n.escaped {
-		return d.unescape(n)
+	n, text := &d.nodes[v], d.text
+	if n.tag&isKey != 0 {
+		text = d.keyText
 	}
-	return d.text[n.from:n.to]
+	switch {
+	case n.tag&hasEscapes != 0:
+		return d.unescape(text[n.from+1 : n.to-1])
+	case n.kind() == String:
+		return text[n.from+1 : n.to-1]
+	}
+	return text[n.from:n.to]
 }
 
 // Elements lists the elements of an array, and nothing for any other value.
 func (d *Document) Elements(v Value) iter.Seq[Value] {
 	return func(yield func(Value) bool) {
-		if d.nodes[v].kind == Array {
+		if d.Kind(v) == Array {
 			for e := v + 1; e < d.nodes[v].end && yield(e); {
 				e = d.nodes[e].end
 			}
@@ -36,7 +42,7 @@ func (d *Document) Elements(v Value) iter.Seq[Value] {
 // Keys lists the keys of an object, with any that repeat, and nothing for any other value.
 func (d *Document) Keys(v Value) iter.Seq[Value] {
 	return func(yield func(Value) bool) {
-		if d.nodes[v].kind == Object {
+		if d.Kind(v) == Object {
 			for key := v + 1; key < d.nodes[v].end && yield(key); {
 				key = d.nodes[key+1].end
 			}
@@ -47,7 +53,7 @@ func (d *Document) Keys(v Value) iter.Seq[Value] {
 // Member returns the last value of an object that has the name.
 func (d *Document) Member(v Value, name []byte) (member Value, found bool) {
 	for key := range d.Keys(v) {
-		if n := &d.nodes[key]; (n.escaped || int(n.to-n.from) == len(name)) && string(d.Text(key)) == string(name) {
+		if n := &d.nodes[key]; (n.tag&hasEscapes != 0 || int(n.to-n.from) == len(name)+2) && string(d.Text(key)) == string(name) {
 			member, found = key+1, true
 		}
 	}
@@ -66,9 +72,8 @@ func codeUnit(s []byte) rune {
 	return rune(unit[0])<<8 | rune(unit[1])
 }
 
-func (d *Document) unescape(n *node) []byte {
-	dst := d.scratch[:0]
-	for s := d.text[n.from:n.to]; ; {
+func (d *Document) unescape(s []byte) []byte {
+	for dst := d.scratch[:0]; ; {
 		at := bytes.IndexByte(s, '\\')
 		if at < 0 {
 			d.scratch = append(dst, s...)

@@ -67,18 +67,34 @@ type finder struct {
 	writer
 	reached, spare []jsonscan.Value
 	gathered       bool
+
+	// What was reached holds for each text of this shape, on this path.
+	shape uint64
+	path  *path
+	found bool
 }
 
-func (f *finder) appendFound(dst []byte, p *path) ([]byte, bool) {
+func (f *finder) follow(p *path) bool {
+	f.shape, f.path = f.Shape(), p
 	if root := f.Kind(0); root != p.root && (len(p.steps) > 0 || root != jsonscan.Array) {
-		return nil, false
+		return false
 	}
 	f.reached, f.gathered = append(f.reached[:0], 0), false
 	for i := range p.steps {
 		s := &p.steps[i]
 		if len(s.key) > 0 && !f.takeMember(s.key) || len(s.indexes) > 0 && !f.takeElements(s.indexes) {
-			return nil, false
+			return false
 		}
+	}
+	return true
+}
+
+func (f *finder) appendFound(dst []byte, p *path) ([]byte, bool) {
+	if f.shape != f.Shape() || f.path != p {
+		f.found = f.follow(p)
+	}
+	if !f.found {
+		return nil, false
 	}
 	if !f.gathered {
 		return f.appendResult(dst, f.reached[0]), f.Kind(f.reached[0]) != jsonscan.Null
@@ -118,7 +134,7 @@ func (f *finder) takeMember(key []byte) (found bool) {
 			next = append(next, member)
 		}
 	}
-	f.gathered = true
+	f.gathered, f.path = true, nil // which members are null is no part of the shape
 	return f.advance(next)
 }
 

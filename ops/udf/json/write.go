@@ -73,23 +73,41 @@ func (w *writer) appendJSON(dst []byte, v jsonscan.Value) []byte {
 // pushMembers adds an object's members to w.members, and returns where they start. A key that
 // repeats keeps its first place and its last value.
 func (w *writer) pushMembers(object jsonscan.Value) (first int) {
+	first = len(w.members)
+	var seen uint64 // a bit for the length and last byte of each key
+	differ := true
+	for key := range w.Keys(object) {
+		name, bit := w.Text(key), uint64(1)
+		if len(name) > 0 {
+			bit <<= (7*len(name) + int(name[len(name)-1])) & 63
+		}
+		differ, seen = differ && seen&bit == 0, seen|bit
+		w.members = append(w.members, member{key, key + 1})
+	}
+	if !differ {
+		w.mergeRepeats(first)
+	}
+	return first
+}
+
+func (w *writer) mergeRepeats(first int) {
 	if w.names == nil {
 		w.names = vector.New(types.String)
 	}
 	w.names.Reset()
 	w.seen.Clear()
-	first = len(w.members)
-	for key := range w.Keys(object) {
-		w.names.AppendBytes(w.Text(key))
+	all := w.members[first:]
+	w.members = w.members[:first]
+	for _, m := range all {
+		w.names.AppendBytes(w.Text(m.key))
 		if row := w.seen.Add(w.names, w.names.N-1); row < w.names.N-1 {
-			w.members[first+row].value = key + 1
+			w.members[first+row].value = m.value
 			w.names.N--
 			w.names.Spans = w.names.Spans[:w.names.N]
 		} else {
-			w.members = append(w.members, member{key, key + 1})
+			w.members = append(w.members, m)
 		}
 	}
-	return first
 }
 
 func appendQuoted(dst, s []byte) []byte {

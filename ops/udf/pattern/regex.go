@@ -29,7 +29,7 @@ func bindRLike(c *udf.Call) error {
 	if text, _ := c.Constant(1); text.Str != "" {
 		if re, _ := patterns.Get([]byte(text.Str)); len(re.Required()) > 1 {
 			return testStrings(c, func(v *vector.Vector, matched vector.Bitmap) error {
-				matchHolders(v, re.Required(), matched, re.Find)
+				matchHolders(v, re.Required(), matched, re.Contains)
 				return re.Err()
 			})
 		}
@@ -39,7 +39,7 @@ func bindRLike(c *udf.Call) error {
 		if !ok {
 			return 0, false
 		}
-		return udf.Truth(len(text) > 0 && re.Find(s)), succeeded(c, re)
+		return udf.Truth(len(text) > 0 && re.Contains(s)), succeeded(c, re)
 	})
 }
 
