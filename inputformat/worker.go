@@ -52,7 +52,9 @@ func (w *worker) reader(l *layout) (*layoutReader, error) {
 		clear(w.readers)
 	}
 	r, err := newLayoutReader(w.scan, l)
-	w.readers[l] = r
+	if err == nil {
+		w.readers[l] = r
+	}
 	return r, err
 }
 

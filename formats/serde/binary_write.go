@@ -70,7 +70,7 @@ func appendBinary(dst []byte, v *vector.Vector, i int) []byte {
 	case types.KindString, types.KindVarchar, types.KindBinary:
 		return appendSized(dst, v.Bytes(i))
 	case types.KindTimestamp, types.KindTimestampLocal:
-		return appendBinaryTimestamp(dst, v.Wides[i])
+		return AppendBinaryTimestamp(dst, v.Wides[i])
 	case types.KindIntervalDayTime:
 		seconds, nanos := v.Wides[i].Hi, int64(v.Wides[i].Lo)
 		if seconds < 0 && nanos > 0 { // Hive gives both parts one sign
@@ -88,7 +88,8 @@ func appendBinary(dst []byte, v *vector.Vector, i int) []byte {
 
 func appendSized(dst, b []byte) []byte { return append(AppendVInt(dst, int64(len(b))), b...) }
 
-func appendBinaryTimestamp(dst []byte, t types.Int128) []byte {
+// AppendBinaryTimestamp appends a timestamp as TimestampWritableV2 holds it.
+func AppendBinaryTimestamp(dst []byte, t types.Int128) []byte {
 	const more = 1 << 31
 	low, reversed := uint32(t.Hi&math.MaxInt32), reverseNanos(int64(t.Lo))
 	switch {
