@@ -15,6 +15,7 @@ import (
 	"errors"
 	"sync"
 
+	"hq/hdfsclient"
 	"hq/inputformat"
 	"hq/internal/conf"
 	"hq/internal/vfs"
@@ -42,7 +43,7 @@ type warehouseKey struct{ dir, defaultFS, metastore string }
 func Open(settings map[string]string) (*Engine, error) {
 	e := &Engine{
 		settings:   conf.New(),
-		fs:         vfs.NewRouter(map[string]vfs.Dialer{}),
+		fs:         vfs.NewRouter(map[string]vfs.Dialer{"hdfs": hdfsclient.Dial}),
 		formats:    inputformat.NewRegistry(),
 		warehouses: map[warehouseKey]*write.Warehouse{},
 		budgets:    map[int64]*mem.Budget{},

@@ -44,7 +44,8 @@ func canonicalValue(t *types.Type, text string) (string, bool) {
 // They differ for a directory that something else named, such as "hour=06" under an INT key.
 func (t *Table) CanonicalName(name string) string {
 	values := ppr.AppendValues(nil, name)
-	for i := range min(len(values), len(t.PartitionKeys)) {
+	values = values[:min(len(values), len(t.PartitionKeys))]
+	for i := range values {
 		values[i], _ = canonicalValue(t.PartitionKeys[i].Type, values[i])
 	}
 	return t.PartitionName(values)
