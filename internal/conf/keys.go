@@ -52,8 +52,8 @@ var (
 		"Whether date patterns follow Java's DateTimeFormatter or SimpleDateFormat.").preset("SIMPLE", "3.1", "2.3")
 	DatetimeResolver = choiceKey("hive.datetime.formatter.resolver.style", "SMART", []string{"SMART", "STRICT", "LENIENT"},
 		"How the DATETIME formatter treats a field that is out of range, such as 31 April.")
-	StrictTimestampConversion = boolKey("hive.strict.timestamp.conversion", "true",
-		"Whether casts between numbers and dates or timestamps are refused.").preset("false", "3.1", "2.3")
+	StrictTimestampConversion = boolKey("hive.strict.timestamp.conversion", "false",
+		"Whether casts between numbers and dates or timestamps are refused. Hive 4.1's default is true.")
 	IntTimestampInSeconds = boolKey("hive.int.timestamp.conversion.in.seconds", "false",
 		"Whether an integer cast to TIMESTAMP counts seconds instead of milliseconds.")
 	GroupByPosition = boolKey("hive.groupby.position.alias", "false",

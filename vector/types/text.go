@@ -51,8 +51,8 @@ func AppendBoolean(dst []byte, x int64) []byte {
 	return append(dst, "false"...)
 }
 
-// ParseValue reads a primitive value as a text file holds it, except that BINARY is taken as it is.
-// Its zone is UTC. It is for single values: bulk data goes to the parser of its type.
+// ParseValue reads a primitive value as a text file holds it, except that BINARY is taken as it is
+// and a TIMESTAMP may be a date alone. Its zone is UTC. It is for single values: bulk data goes to the parser of its type.
 func ParseValue(t *Type, text string) (Value, bool) { return ParseValueIn(t, text, time.UTC) }
 
 // ParseValueIn is ParseValue in a zone.
@@ -76,7 +76,7 @@ func ParseValueIn(t *Type, text string, zone *time.Location) (v Value, ok bool) 
 	case KindDate:
 		v.Int, ok = ParseDate(b)
 	case KindTimestamp:
-		v.Wide, ok = ParseTimestamp(b)
+		v.Wide, ok = parseDateOrTimestamp(b)
 	case KindTimestampLocal:
 		v.Wide, ok = ParseInstant(b, NewZone(zone))
 	case KindIntervalYearMonth:

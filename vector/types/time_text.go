@@ -122,6 +122,7 @@ func ParseDate(b []byte) (int64, bool) {
 }
 
 // ParseTimestamp reads a TIMESTAMP as Hive's Timestamp.valueOf does, and so as a text file holds it.
+// A date alone is none.
 func ParseTimestamp(b []byte) (Int128, bool) {
 	if len(b) >= 19 && b[10] == ' ' {
 		days, dateOK := plainDate(b)
@@ -131,6 +132,11 @@ func ParseTimestamp(b []byte) (Int128, bool) {
 			return Time(days*SecondsPerDay+seconds, nanos), true
 		}
 	}
+	t, ok := parseDateOrTimestamp(b)
+	return t, ok && bytes.IndexByte(b, ':') >= 0
+}
+
+func parseDateOrTimestamp(b []byte) (Int128, bool) {
 	s := scanner{TrimControl(b), true}
 	t := s.timestamp(false)
 	return t, s.done()
@@ -139,11 +145,13 @@ func ParseTimestamp(b []byte) (Int128, bool) {
 // CastTimestamp reads a TIMESTAMP as CAST does (TimestampUtils.stringToTimestamp). It ignores a zone and
 // digits beyond nanoseconds, and takes any other text that starts with a date for that day's start.
 func CastTimestamp(b []byte) (Int128, bool) {
-	if t, ok := ParseTimestamp(b); ok {
-		return t, true
-	}
-	if t, _, ok := parseZoned(b); ok {
-		return t, true
+	if len(b) > len(time.DateOnly) {
+		if t, ok := ParseTimestamp(b); ok {
+			return t, true
+		}
+		if t, _, ok := parseZoned(b); ok {
+			return t, true
+		}
 	}
 	days, ok := ParseDate(b)
 	return Midnight(days), ok

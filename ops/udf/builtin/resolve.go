@@ -3,9 +3,8 @@ package builtin
 import (
 	"slices"
 
-	"hq/internal/conf"
-	"hq/internal/fault"
 	"hq/ops/udf"
+	"hq/ops/udf/cast"
 	"hq/vector"
 	"hq/vector/expr"
 	"hq/vector/types"
@@ -20,13 +19,8 @@ func Resolve(env *udf.Env, name string, args []*expr.Expr) (*expr.Expr, error) {
 
 // Cast returns CAST(e AS to), or an error where Hive refuses it.
 func Cast(env *udf.Env, e *expr.Expr, to *types.Type) (*expr.Expr, error) {
-	from := e.Type
-	if !types.Castable(from, to) {
-		return nil, fault.Errorf(fault.Semantic, "Cannot cast %s to %s", from, to)
-	}
-	crosses := from.IsNumeric() && to.IsDatetime() || from.IsDatetime() && to.IsNumeric()
-	if crosses && conf.StrictTimestampConversion.Get(env.Settings) {
-		return nil, fault.Errorf(fault.Semantic, "Casting %s to %s is prohibited (%s)", from, to, conf.StrictTimestampConversion.Name())
+	if err := cast.Check(env, e.Type, to); err != nil {
+		return nil, err
 	}
 	return registry{env}.Fold(e.To(to)), nil
 }

@@ -2,6 +2,8 @@
 package cast
 
 import (
+	"hq/internal/conf"
+	"hq/internal/fault"
 	"hq/ops/udf"
 	"hq/vector"
 	"hq/vector/expr"
@@ -23,16 +25,39 @@ func Funcs() []*udf.Func {
 	} {
 		funcs = append(funcs, &udf.Func{Name: short.name, Usage: short.name + "(a)",
 			Doc: "The same as CAST(a AS " + short.to.String() + ").", Examples: udf.Examples(short.name+"(300)", short.want),
-			Bind: func(c *udf.Call) error {
-				if err := c.Arity(1, 1); err != nil {
-					return err
-				}
-				err := c.Coerce(0, short.to)
-				c.Instead = c.Args[0]
-				return err
-			}})
+			Bind: bindShorthand(short.to)})
+	}
+	// The name of a type also serves as a function, as in int('5').
+	for _, to := range []*types.Type{
+		types.Boolean, types.TinyInt, types.SmallInt, types.Int, types.BigInt, types.Float, types.Double, types.String,
+		types.Binary, types.Date, types.Timestamp, types.IntervalYearMonth, types.IntervalDayTime,
+	} {
+		funcs = append(funcs, &udf.Func{Name: to.String(), Hidden: true, Usage: to.String() + "(a)",
+			Doc: "The same as CAST(a AS " + to.String() + ").", Bind: bindShorthand(to)})
 	}
 	return funcs
+}
+
+func bindShorthand(to *types.Type) func(*udf.Call) error {
+	return func(c *udf.Call) error {
+		if err := c.Arity(1, 1); err != nil {
+			return err
+		}
+		c.Instead = c.Registry.Fold(c.Args[0].To(to))
+		return Check(c.Env, c.Args[0].Type, to)
+	}
+}
+
+// Check returns an error if a query may not ask for a cast.
+func Check(env *udf.Env, from, to *types.Type) error {
+	if !types.Castable(from, to) {
+		return fault.Errorf(fault.Semantic, "Cannot cast %s to %s", from, to)
+	}
+	crosses := from.IsNumeric() && to.IsDatetime() || from.IsDatetime() && to.IsNumeric()
+	if crosses && conf.StrictTimestampConversion.Get(env.Settings) {
+		return fault.Errorf(fault.Semantic, "Casting %s to %s is prohibited (%s)", from, to, conf.StrictTimestampConversion.Name())
+	}
+	return nil
 }
 
 func bindCast(c *udf.Call) error {

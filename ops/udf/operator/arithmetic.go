@@ -25,18 +25,12 @@ func arithmeticFuncs() []*udf.Func {
 			Doc: "Remainder, with the sign of a. NULL if b is zero.", Examples: udf.Examples("-7 % 3", "-1", "mod(7.5, 2)", "1.5")},
 		{Name: "pmod", Usage: "pmod(a, b)", Bind: bindPositiveRemainder,
 			Doc: "Remainder, with the sign of b. NULL if b is zero.", Examples: udf.Examples("pmod(-7, 3)", "2")},
-		{Name: "div", Usage: "a DIV b", Doc: "Quotient of integers, rounded toward zero. NULL if b is zero.",
-			Examples: udf.Examples("-7 DIV 2", "-3"),
-			Bind: udf.BindBinary(types.BigInt, types.BigInt, types.BigInt, func(a, b int64) (int64, bool) {
-				if b == 0 {
-					return 0, false
-				}
-				return a / b, true
-			})},
+		{Name: "div", Usage: "a DIV b", Doc: "Quotient of integers, rounded toward zero. The query fails if b is zero.",
+			Examples: udf.Examples("-7 DIV 2", "-3"), Bind: bindIntegerQuotient},
 		{Name: "negative", Usage: "negative(a)", Bind: bindNegative, Doc: "The same as -a.", Examples: udf.Examples("negative(2.5)", "-2.5")},
 		{Name: "positive", Usage: "positive(a)", Bind: bindPositive, Doc: "The same as +a.", Examples: udf.Examples("positive('2')", "2.0")},
-		{Name: "internal_interval", Usage: "internal_interval(unit, n)", Hidden: true, Doc: "Not for queries.",
-			Bind: func(c *udf.Call) error { return c.Errorf("write INTERVAL (n) DAY, or another unit, instead") }},
+		{Name: "internal_interval", Usage: "INTERVAL (n) unit", Doc: "An interval of n years, months, days, hours, minutes or seconds.",
+			Examples: udf.Examples("INTERVAL (1 + 1) DAY", "2 00:00:00.000000000"), Bind: bindIntervalProduct},
 	}
 }
 
@@ -182,6 +176,16 @@ func bindQuotient(c *udf.Call) error {
 		return nil
 	}
 	return nil
+}
+
+func bindIntegerQuotient(c *udf.Call) error {
+	return udf.BindBinary(types.BigInt, types.BigInt, types.BigInt, func(a, b int64) (int64, bool) {
+		if b == 0 {
+			c.Fail("division by zero")
+			return 0, false
+		}
+		return a / b, true
+	})(c)
 }
 
 func bindRemainder(c *udf.Call) error {

@@ -58,13 +58,16 @@ func bindMonthSum(c *udf.Call, sign int64) error {
 
 func fitInt(x int64) (int64, bool) { return x, math.MinInt32 <= x && x <= math.MaxInt32 }
 
-// bindIntervalProduct binds an interval times an INT, which is what INTERVAL (n) DAY means.
+// bindIntervalProduct binds an interval of one unit times an INT, which is what INTERVAL (n) DAY means.
 func bindIntervalProduct(c *udf.Call) error {
-	if c.Args[1].Type.IsInterval() {
+	if len(c.Args) == 2 && c.Args[1].Type.IsInterval() {
 		c.Args[0], c.Args[1] = c.Args[1], c.Args[0]
 	}
-	if c.Convert(1, types.Int) != nil {
-		return operandError(c)
+	if err := c.Signature(nil, nil, types.Int); err != nil {
+		return err
+	}
+	if !c.Args[0].Type.IsInterval() {
+		return c.Mismatch(0, "an interval")
 	}
 	c.Returns(c.Args[0].Type)
 	if c.Type.Kind == types.KindIntervalYearMonth {
