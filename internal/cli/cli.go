@@ -66,7 +66,7 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 		fmt.Fprintf(streams.Err, "hq: %v\nTry 'hq --help'.\n", err)
 		return exitUsage
 	}
-	r := &runner{Streams: streams, session: engine.NewSession(), verbose: o.verbose}
+	r := &runner{Streams: streams, session: engine.NewSession()}
 	err = r.runOptions(ctx, o)
 	if closeErr := errors.Join(r.session.Close(), engine.Close()); closeErr != nil {
 		r.warn("could not clean up: " + closeErr.Error())
@@ -101,7 +101,7 @@ func (r *runner) runOptions(ctx context.Context, o *options) error {
 	if err := r.initialize(ctx, o); err != nil {
 		return err
 	}
-	r.silent = o.silent
+	r.silent, r.verbose = o.silent, o.verbose
 	switch {
 	case o.statements != nil:
 		return r.runScript(ctx, "", *o.statements)

@@ -3,6 +3,7 @@ package parse
 import (
 	"strings"
 
+	"hq/internal/conf"
 	"hq/internal/fault"
 )
 
@@ -27,7 +28,7 @@ func parseCommand(text string) (command Statement, ok bool, err error) {
 	if rest == "" || rest[0] == ';' || isSpace(rest[0]) {
 		rest = strings.TrimSpace(rest)
 		if !strings.HasSuffix(rest, `\;`) {
-			rest = strings.TrimSuffix(rest, ";")
+			rest = strings.TrimSpace(strings.TrimSuffix(rest, ";"))
 		}
 		command = commandOf(at, strings.ToLower(verb), strings.ReplaceAll(rest, `\;`, ";"))
 	}
@@ -44,6 +45,10 @@ func commandOf(at At, verb, arguments string) Statement {
 	case "set":
 		if arguments == "-v" {
 			return &Set{At: at, All: true}
+		}
+		if startsWithWords(arguments, "time zone") {
+			_, zone := cutWord(arguments[len("time"):])
+			return &Set{At: at, Key: conf.TimeZone.Name(), Value: strings.Trim(zone, " \t\n'\""), Assign: true}
 		}
 		key, value, assign := strings.Cut(arguments, "=")
 		return &Set{At: at, Key: strings.TrimSpace(key), Value: strings.TrimSpace(value), Assign: assign}

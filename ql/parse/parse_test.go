@@ -112,6 +112,7 @@ var statements = [][]string{
 	{"explain analyze table t compute statistics", "Explain{Statement=Analyze{"},
 	{`SET a.b = 'x, y' \; z;`, "Key=a.b Value='x, y' ; z Assign=true"},
 	{"set role=admin", "Key=role Value=admin"},
+	{"set time  zone Europe/Paris", "Key=hive.local.time.zone Value=Europe/Paris Assign=true"},
 	{"add JARS /a/*.jar b", "Verb=add Kind=jar Paths=[/a/*.jar b]"},
 }
 

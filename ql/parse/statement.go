@@ -6,7 +6,7 @@ import "strings"
 var refusedStatements = [...]string{
 	"update", "delete", "merge", "grant", "revoke", "import", "export", "repl", "lock", "unlock", "abort", "kill",
 	"commit", "rollback", "start transaction", "prepare", "execute", "reload", "compile", "dfs", "optimize",
-	"enable", "disable", "replace resource plan", "set role", "set time zone", "set autocommit",
+	"enable", "disable", "replace resource plan", "set role", "set autocommit",
 	"create function", "create temporary function", "drop function", "drop temporary function",
 	"create materialized view", "alter materialized view", "drop materialized view",
 	"create index", "alter index", "drop index", "create role", "drop role",
