@@ -2,12 +2,10 @@ package ops
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"sync/atomic"
 
 	"hq/ops/agg"
-	"hq/ops/order"
 	"hq/ops/spill"
 	"hq/ops/udf"
 	"hq/vector"
@@ -20,7 +18,10 @@ const (
 	// sortedGroups is the most groups that come out in order of key, as from Hive's one reducer.
 	sortedGroups = 1 << 12
 	// partitions is the number of pieces, by hash, in which more groups than that are merged.
-	partitions = 64
+	partitions    = 1 << partitionBits
+	partitionBits = 6
+	// maxLevel is how often a partition that does not fit may be split again.
+	maxLevel = 3
 )
 
 // An Aggregation groups rows. Each worker aggregates on its own, and scatters partial results by hash
@@ -28,6 +29,8 @@ const (
 type Aggregation struct {
 	env  *Env
 	spec *agg.Spec
+	// level is above zero for the parts of a partition, and chooses other bits of the hash.
+	level int
 
 	mu    sync.Mutex
 	whole []*agg.Groups // of the workers that finished with few groups, and scattered none
@@ -79,7 +82,7 @@ func (l *localAggregate) Push(_ int, b *vector.Batch) error {
 	if err := l.groups.Update(b, l.calls); err != nil {
 		return err
 	}
-	fits := l.memory.TryResize(l.groups.Size())
+	fits := l.env.mayHold(l.memory, l.groups.Size())
 	if fits && l.groups.Len() < localGroups {
 		return nil
 	}
@@ -128,7 +131,7 @@ func (a *Aggregation) newScatterer() *scatterer {
 // scatter leaves groups empty.
 func (s *scatterer) scatter(groups *agg.Groups) error {
 	for group := range groups.Len() {
-		p := groups.Hash(group) % partitions
+		p := groups.Hash(group) >> (s.level * partitionBits) % partitions
 		s.members[p] = append(s.members[p], uint32(group))
 	}
 	for p, members := range s.members {
@@ -149,89 +152,4 @@ func (s *scatterer) scatter(groups *agg.Groups) error {
 	}
 	groups.Reset()
 	return nil
-}
-
-// Result returns the groups, once every sink is flushed: the keys, then the value of each call.
-func (a *Aggregation) Result() (Source, error) {
-	if !slices.ContainsFunc(a.pages[:], func(pages []spill.Page) bool { return len(pages) > 0 }) {
-		return Serial(a.mergeWhole), nil
-	}
-	scatterer := a.newScatterer()
-	for _, groups := range a.whole {
-		if err := scatterer.scatter(groups); err != nil {
-			return nil, err
-		}
-	}
-	return Morsels(partitions, a.newMerger), nil
-}
-
-// mergeWhole merges the few groups of each worker, and pushes them in order of key.
-func (a *Aggregation) mergeWhole(push Push) error {
-	if len(a.whole) == 0 {
-		groups, err := a.spec.NewGroups()
-		if err != nil {
-			return err
-		}
-		a.whole = append(a.whole, groups)
-	}
-	merged, partial := a.whole[0], vector.NewBatch(a.spec.PartialTypes())
-	for _, groups := range a.whole[1:] {
-		if groups.Len() == 0 {
-			continue
-		}
-		if err := groups.Partial(vector.Sequence(nil, 0, groups.Len()), partial); err != nil {
-			return err
-		}
-		if err := merged.Merge(partial.Clone()); err != nil {
-			return err
-		}
-	}
-	rows := vector.Sequence(nil, 0, merged.Len())
-	if a.spec.Keys() > 0 {
-		keys := make([]order.Key, a.spec.Keys())
-		for k := range keys {
-			keys[k] = order.Key{Column: k, NullsFirst: true}
-		}
-		new(order.Sorter).Sort(merged.Keys(), keys, rows)
-	}
-	return a.pushFinal(merged, rows, vector.NewBatch(a.spec.FinalTypes()), push)
-}
-
-// newMerger returns a worker's way to merge a partition and push its groups.
-func (a *Aggregation) newMerger() ReadMorsel {
-	groups, failure := a.spec.NewGroups()
-	cursor, out := a.env.Store.NewCursor(a.spec.PartialTypes()), vector.NewBatch(a.spec.FinalTypes())
-	memory := a.env.Budget.Reserve()
-	var rows []uint32
-	return func(p int, push Push) error {
-		if failure != nil || len(a.pages[p]) == 0 {
-			return failure
-		}
-		groups.Reset()
-		for _, page := range a.pages[p] {
-			partial, err := cursor.Get(page)
-			if err == nil {
-				err = groups.Merge(partial)
-			}
-			if err == nil {
-				err = memory.Resize(groups.Size(), "an aggregation")
-			}
-			if err != nil {
-				return err
-			}
-		}
-		a.pages[p] = nil
-		rows = vector.Sequence(rows, 0, groups.Len())
-		return a.pushFinal(groups, rows, out, push)
-	}
-}
-
-func (a *Aggregation) pushFinal(groups *agg.Groups, rows []uint32, out *vector.Batch, push Push) error {
-	a.Groups.Add(int64(len(rows)))
-	return a.env.inBatches(rows, func(rows []uint32) error {
-		if err := groups.Final(rows, out); err != nil {
-			return err
-		}
-		return push(out)
-	})
 }

@@ -16,6 +16,19 @@ type Env struct {
 	Store     *spill.Store // likewise
 }
 
+// floor is what a worker may hold whatever others do, so that it never spills in crumbs.
+func (e *Env) floor() int64 { return e.Budget.Limit() / int64(32*e.Workers) }
+
+// mayHold makes a reservation size bytes, and reports false if its owner must spill instead.
+func (e *Env) mayHold(r *mem.Reservation, size int64) bool {
+	return r.TryResize(size) || size <= e.floor()
+}
+
+// mayCollect is mayHold for rows that are kept until their input ends, which leave room for others.
+func (e *Env) mayCollect(r *mem.Reservation, size int64) bool {
+	return size*int64(e.Workers) < vector.MaxBytes && (r.TryResize(size) && !e.Budget.Crowded() || size <= e.floor())
+}
+
 // inBatches calls f for each stretch of rows that makes a batch.
 func (e *Env) inBatches(rows []uint32, f func(rows []uint32) error) error {
 	for len(rows) > 0 {

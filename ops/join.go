@@ -45,10 +45,12 @@ type JoinSide struct {
 // side, and keeps their order. Rest then has the build side's rows that stand alone.
 type Join struct {
 	JoinSpec
-	env *Env
+	env    *Env
+	memory *mem.Reservation
 
 	mu      sync.Mutex
 	chunks  []buildChunk
+	spilled *scattered       // the build side, if it did not fit
 	matched []*vector.Bitmap // the build rows that each worker has matched
 
 	keys  []*vector.Vector
@@ -63,7 +65,13 @@ type buildChunk struct {
 }
 
 // NewJoin returns a join that has seen no row.
-func NewJoin(env *Env, spec JoinSpec) *Join { return &Join{JoinSpec: spec, env: env} }
+func NewJoin(env *Env, spec JoinSpec) *Join {
+	return &Join{JoinSpec: spec, env: env, memory: env.Budget.Reserve()}
+}
+
+func (j *Join) columns(side JoinSide) []*types.Type {
+	return slices.Concat(j.Keys, expr.Types(side.Columns))
+}
 
 // Order implements Sink. A join restores the order by itself.
 func (j *Join) Order() Order { return AnyOrder }
@@ -73,23 +81,42 @@ func (j *Join) NewLocal(context.Context) (LocalSink, error) {
 	return &localBuild{join: j, memory: j.env.Budget.Reserve()}, nil
 }
 
-const joinMemory = "the smaller side of a join"
+// joinBytesPerRow is about the most that the index needs for a row.
+const joinBytesPerRow = 48
+
+// footprint returns the memory that joining on the rows of b needs at its peak, when they are held twice.
+func footprint(b *vector.Batch) int64 { return 2*b.Size() + joinBytesPerRow*int64(b.N) }
 
 type localBuild struct {
-	join   *Join
-	chunks []buildChunk
-	size   int64
-	memory *mem.Reservation
+	join    *Join
+	chunks  []buildChunk
+	size    int64
+	memory  *mem.Reservation
+	scatter LocalSink // once the rows do not fit
 }
 
 func (l *localBuild) Push(morsel int, b *vector.Batch) error {
+	if l.scatter != nil {
+		return l.scatter.Push(morsel, b)
+	}
 	chunk := b.Clone()
 	l.chunks = append(l.chunks, buildChunk{morsel, chunk})
-	l.size += chunk.Size()
-	return l.memory.Resize(l.size, joinMemory)
+	l.size += footprint(chunk)
+	if l.join.env.mayCollect(l.memory, l.size) {
+		return nil
+	}
+	return l.spill()
 }
 
 func (l *localBuild) Flush() error {
+	if l.scatter == nil && l.join.spilled != nil {
+		if err := l.spill(); err != nil {
+			return err
+		}
+	}
+	if l.scatter != nil {
+		return l.scatter.Flush()
+	}
 	l.memory.Release() // Seal reserves for all
 	l.join.mu.Lock()
 	defer l.join.mu.Unlock()
@@ -97,15 +124,18 @@ func (l *localBuild) Flush() error {
 	return nil
 }
 
-// Seal indexes the build side, once its sink is flushed.
+// Seal indexes the build side, once its sink is flushed, unless it has Spilled.
 func (j *Join) Seal() error {
+	if j.Spilled() {
+		return nil
+	}
 	slices.SortStableFunc(j.chunks, func(a, b buildChunk) int { return cmp.Compare(a.morsel, b.morsel) })
 	parts := make([]*vector.Batch, len(j.chunks))
 	for i, chunk := range j.chunks {
 		parts[i] = chunk.rows
 	}
 	j.chunks = nil
-	all, err := concatenate(j.env.Workers, slices.Concat(j.Keys, expr.Types(j.Build.Columns)), parts)
+	all, err := concatenate(j.env.Workers, j.columns(j.Build), parts)
 	if err != nil {
 		return err
 	}
@@ -117,30 +147,36 @@ func (j *Join) Seal() error {
 		}
 		j.ids = append(j.ids, vector.NewBaseID())
 	}
-	return j.env.Budget.Reserve().Resize(all.Size()+j.index.Size(), joinMemory)
+	// The memory is in use whatever the budget says, and is less than was reserved a moment ago.
+	j.memory.TryResize(all.Size() + j.index.Size())
+	return nil
 }
 
 // IgnoresProbe reports whether the sealed join yields nothing, whatever its probe side holds.
-func (j *Join) IgnoresProbe() bool { return j.rows.N == 0 && j.Probe.Alone <= MatchedRows }
+func (j *Join) IgnoresProbe() bool {
+	return !j.Spilled() && j.rows.N == 0 && j.Probe.Alone <= MatchedRows
+}
 
 // BuildKey returns the values of key k on the build side of the sealed join.
 func (j *Join) BuildKey(k int) *vector.Vector { return j.keys[k] }
 
 // Rest returns the rows of the build side that stand alone, once every probing row has passed.
-func (j *Join) Rest() Source {
+func (j *Join) Rest() Source { return Morsels(j.rest()) }
+
+func (j *Join) rest() (int, func() ReadMorsel) {
 	var matched vector.Bitmap
 	for _, marks := range j.matched {
 		matched.Or(*marks)
 	}
 	morsels := slices.Collect(slices.Chunk(aloneRows(j.Build.Alone, matched, j.rows.N, nil), morselBatches*j.env.BatchRows))
-	return Morsels(len(morsels), func() ReadMorsel {
+	return len(morsels), func() ReadMorsel {
 		out := j.newPairs(j.Output)
 		return func(morsel int, push Push) error {
 			return j.env.inBatches(morsels[morsel], func(rows []uint32) error {
 				return push(out.marked(out.gather(nil, nil, rows), matched, rows))
 			})
 		}
-	})
+	}
 }
 
 // aloneRows lists the rows, of n, that stand alone.
@@ -157,87 +193,4 @@ func aloneRows(alone Alone, matched vector.Bitmap, n int, buf []uint32) []uint32
 		return vector.Sequence(buf, 0, n)
 	}
 	return nil
-}
-
-// dictionaryRows is the largest build side whose strings leave a join as a dictionary, so that
-// functions and grouping look at each only once.
-const dictionaryRows = 1 << 14
-
-// pairs assembles columns from the two sides of a join. It belongs to one worker.
-type pairs struct {
-	join         *Join
-	build, probe []int // the position of each column on its side, or -1
-	own          *vector.Batch
-	nulls        []*vector.Vector
-	view         vector.Batch
-}
-
-func (j *Join) newPairs(columns []*expr.Expr) *pairs {
-	p := &pairs{join: j, own: vector.NewBatch(expr.Types(columns))}
-	p.view.Cols = slices.Clone(p.own.Cols)
-	build, probe := positionsOf(j.Build.Columns), positionsOf(j.Probe.Columns)
-	find := func(side map[expr.ColumnID]int, column *expr.Expr) int {
-		if position, ok := side[column.ID]; ok {
-			return position
-		}
-		return -1
-	}
-	for _, column := range columns {
-		p.build, p.probe = append(p.build, find(build, column)), append(p.probe, find(probe, column))
-		p.nulls = append(p.nulls, vector.Of(column.Type, types.Null))
-	}
-	return p
-}
-
-// gather returns the given rows of each side, side by side. A side with no list is all NULL.
-func (p *pairs) gather(probe *vector.Batch, probeRows, buildRows []uint32) *vector.Batch {
-	j, n := p.join, max(len(probeRows), len(buildRows))
-	whole := probe != nil && isSequence(probeRows, probe.N)
-	for c, own := range p.own.Cols {
-		p.view.Cols[c] = own
-		switch {
-		case p.probe[c] >= 0 && whole:
-			p.view.Cols[c] = probe.Cols[len(j.Keys)+p.probe[c]]
-		case p.probe[c] >= 0 && probeRows != nil:
-			own.Gather(probe.Cols[len(j.Keys)+p.probe[c]], probeRows)
-		case p.build[c] < 0 || buildRows == nil:
-			own.SetConstant(p.nulls[c], 0, n)
-		case own.Type.Layout() == types.LayoutBytes && j.rows.N <= dictionaryRows:
-			own.SetDictionary(j.rows.Cols[p.build[c]], j.ids[p.build[c]], n)
-			copy(own.Codes, buildRows)
-		default:
-			own.Gather(j.rows.Cols[p.build[c]], buildRows)
-		}
-	}
-	p.view.N = n
-	return &p.view
-}
-
-// marked fills the last column of out, if the join marks rows, with whether each of rows matched.
-func (p *pairs) marked(out *vector.Batch, matched vector.Bitmap, rows []uint32) *vector.Batch {
-	if p.join.Build.Alone != MarkedRows && p.join.Probe.Alone != MarkedRows {
-		return out
-	}
-	marks := out.Cols[len(out.Cols)-1]
-	marks.Resize(len(rows))
-	for i, row := range rows {
-		marks.Ints[i] = 0
-		if matched.Has(int(row)) {
-			marks.Ints[i] = 1
-		}
-	}
-	return out
-}
-
-// isSequence reports whether rows lists each of n rows once, in order.
-func isSequence(rows []uint32, n int) bool {
-	if len(rows) != n {
-		return false
-	}
-	for i, row := range rows {
-		if row != uint32(i) {
-			return false
-		}
-	}
-	return true
 }

@@ -13,8 +13,15 @@ func (j *Join) Prober() Operator { return probeSide{j} }
 
 type probeSide struct{ join *Join }
 
-func (side probeSide) Start(next Push) (_ Push, err error) {
-	j := side.join
+func (side probeSide) Start(next Push) (Push, error) {
+	p, err := side.join.newProber(next)
+	return func(b *vector.Batch) error {
+		p.probeMatched.Clear(b.N)
+		return p.push(b)
+	}, err
+}
+
+func (j *Join) newProber(next Push) (_ *prober, err error) {
 	p := &prober{Join: j, next: next, finder: j.index.NewProber(), out: j.newPairs(j.Output)}
 	if j.Cond != nil {
 		columns := expr.Columns(j.Cond)
@@ -29,7 +36,7 @@ func (side probeSide) Start(next Push) (_ Push, err error) {
 		defer j.mu.Unlock()
 		j.matched = append(j.matched, &p.buildMatched)
 	}
-	return p.push, nil
+	return p, nil
 }
 
 // A prober is one worker's probe side.
@@ -39,6 +46,7 @@ type prober struct {
 	finder      *hashtable.Prober
 	cond        *eval.Filter
 	tested, out *pairs
+	partial     bool // more of the build side is to come, so no row can be called alone yet
 
 	batch                      *vector.Batch
 	first                      []uint32 // for each row of the batch, the first build row of its key
@@ -57,16 +65,16 @@ func (r *rowPairs) add(probe, build uint32) {
 
 func (r *rowPairs) truncate(n int) { r.probe, r.build = r.probe[:n], r.build[:n] }
 
+// push joins a batch. Its rows that have matched before are in probeMatched.
 func (p *prober) push(b *vector.Batch) error {
 	p.batch, p.settled, p.first = b, 0, vector.Resized(p.first, b.N)
 	p.finder.First(b.Cols[:len(p.Keys)], p.first)
-	p.probeMatched.Clear(b.N)
 	if p.index.Next == nil || !p.Pairs && p.Cond == nil && p.Build.Alone == NoRows {
 		p.pairWithFirst()
 	} else if err := p.pairWithAll(); err != nil {
 		return err
 	}
-	if err := p.flush(b.N); err != nil || p.Pairs {
+	if err := p.flush(b.N); err != nil || p.Pairs || p.partial {
 		return err
 	}
 	if p.listed = aloneRows(p.Probe.Alone, p.probeMatched, b.N, p.listed); len(p.listed) == 0 {
@@ -119,7 +127,7 @@ func (p *prober) flush(complete int) error {
 		return err
 	}
 	found := p.candidates
-	if p.Probe.Alone == UnmatchedRows {
+	if p.Probe.Alone == UnmatchedRows && !p.partial {
 		found = p.pad(complete)
 	}
 	for from := 0; from < len(found.probe); from += p.env.BatchRows {

@@ -16,21 +16,24 @@ import (
 const (
 	// sortBytesPerRow is what sorting a row needs beyond the row: its place in a list, and two items.
 	sortBytesPerRow = 4 + 2*16
-	// maxHeldBytes bounds the rows that a sort holds as one batch, whose strings have 32-bit offsets.
-	maxHeldBytes = vector.MaxBytes / 2
+	// placeBits is the room for a worker's count of rows, below the morsel, in a row's place.
+	placeBits = 38
 )
 
 // A Sort is a sink that orders its rows, and keeps ties in the order of the source. Workers collect
 // rows. If all fit the budget they are sorted at once; if not, workers write sorted runs to be merged.
 type Sort struct {
 	env     *Env
-	columns []*types.Type // and last the morsel, which breaks ties
+	columns []*types.Type // and last the row's place in the source, which breaks ties
 	keys    []order.Key
 	top     int
 
 	mu   sync.Mutex
 	held []*localSort
 	runs [][]spill.Page
+	// fences has the keys of the first row of each page of each run, in turn.
+	fences    *vector.Batch
+	pageBytes int64 // of the largest page, in memory
 }
 
 // NewSort returns a sort. If top is not zero, it may drop all but that many leading rows.
@@ -59,6 +62,7 @@ type localSort struct {
 	rows   *vector.Batch
 	memory *mem.Reservation
 	sorter order.Sorter
+	count  int64 // of all rows so far
 
 	worst     uint64 // no row of a higher rank is among the top ones
 	firstKey  *vector.Vector
@@ -74,14 +78,14 @@ func (l *localSort) Push(morsel int, b *vector.Batch) error {
 		data.AppendRows(b, l.contenders(b))
 	}
 	for ; l.rows.N < data.N; l.rows.N++ {
-		l.rows.Cols[last].AppendInt(int64(morsel))
+		l.rows.Cols[last].AppendInt(int64(morsel)<<placeBits | l.count)
+		l.count++
 	}
 	if l.top > 0 && l.rows.N >= 2*l.top+l.env.BatchRows {
 		l.keepTop()
 	}
 	// A sort in memory joins the workers' rows, which takes as much again.
-	size := l.rows.Size()
-	if size*int64(l.env.Workers) < maxHeldBytes && l.memory.TryResize(2*size+sortBytesPerRow*int64(l.rows.N)) && !l.env.Budget.Crowded() {
+	if l.env.mayCollect(l.memory, 2*l.rows.Size()+sortBytesPerRow*int64(l.rows.N)) {
 		return nil
 	}
 	return l.writeRun()
@@ -118,24 +122,6 @@ func (l *localSort) keepTop() {
 	l.rows, l.worst = kept, order.Rank(kept.Cols[l.keys[0].Column], l.keys[0], kept.N-1)
 }
 
-// writeRun moves the worker's rows, sorted, to disk.
-func (l *localSort) writeRun() error {
-	cursor := l.env.Store.NewCursor(l.columns)
-	cursor.ToDisk = true
-	var run []spill.Page
-	err := l.env.pushRows(l.rows, l.sorted(), vector.NewBatch(l.columns), func(b *vector.Batch) error {
-		page, err := cursor.Put(b)
-		run = append(run, page)
-		return err
-	})
-	l.rows, l.sorter = vector.NewBatch(l.columns), order.Sorter{}
-	l.memory.Release()
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.runs = append(l.runs, run)
-	return err
-}
-
 func (l *localSort) Flush() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -146,9 +132,11 @@ func (l *localSort) Flush() error {
 // Result returns the rows in order, once the sink is flushed. After the sink's columns they have one
 // more, of no use to the caller. Rows that tie in the first together keys come in one morsel.
 func (s *Sort) Result(together int) (Source, error) {
-	if len(s.runs) > 0 {
-		err := Parallel(s.env.Workers, len(s.held), func(i int) error { return s.held[i].writeRun() })
-		return Serial(s.mergeRuns), err
+	if s.fences != nil {
+		if err := Parallel(s.env.Workers, len(s.held), func(i int) error { return s.held[i].writeRun() }); err != nil {
+			return nil, err
+		}
+		return s.mergeRuns(together), nil
 	}
 	parts := make([]*vector.Batch, len(s.held))
 	for i, local := range s.held {

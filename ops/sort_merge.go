@@ -1,112 +1,141 @@
 package ops
 
 import (
-	"cmp"
-	"container/heap"
+	"slices"
+	"sort"
 
 	"hq/ops/order"
 	"hq/ops/spill"
 	"hq/vector"
+	"hq/vector/mem"
 )
 
-// mergeWidth is the most runs that are merged at once, each with a batch in memory.
-const mergeWidth = 64
+// A sort that does not fit writes sorted runs, and keeps the keys of the first row of each page. Those
+// fences cut the order into ranges that do fit. A worker reads a range from every run, and sorts it.
 
-// mergeRuns pushes the rows of all runs in order.
-func (s *Sort) mergeRuns(push Push) error {
-	runs := s.runs
-	for len(runs) > mergeWidth {
-		cursor := s.env.Store.NewCursor(s.columns)
-		cursor.ToDisk = true
-		var longer [][]spill.Page
-		for ; len(runs) > 0; runs = runs[min(len(runs), mergeWidth):] {
-			var run []spill.Page
-			err := s.merge(runs[:min(len(runs), mergeWidth)], func(b *vector.Batch) error {
-				page, err := cursor.Put(b)
-				run = append(run, page)
-				return err
-			})
-			if err != nil {
-				return err
-			}
-			longer = append(longer, run)
-		}
-		runs = longer
+// pageRows is the most rows in a page of a run. A page on the edge of a range is read twice.
+const pageRows = 512
+
+// keyColumns returns the columns of b that are keys, in the order of the keys.
+func (s *Sort) keyColumns(b *vector.Batch) *vector.Batch {
+	view := &vector.Batch{N: b.N}
+	for _, key := range s.keys {
+		view.Cols = append(view.Cols, b.Cols[key.Column])
 	}
-	return s.merge(runs, push)
+	return view
 }
 
-func (s *Sort) merge(runs [][]spill.Page, push Push) error {
-	readers := runHeap{keys: s.keys}
-	for age, pages := range runs {
-		reader := &runReader{age: age, pages: pages, cursor: s.env.Store.NewCursor(s.columns)}
-		if more, err := reader.next(); err != nil {
-			return err
-		} else if more {
-			heap.Push(&readers, reader)
-		}
+// writeRun moves the worker's rows, sorted, to disk.
+func (l *localSort) writeRun() error {
+	if l.rows.N == 0 {
+		return nil
 	}
-	out := vector.NewBatch(s.columns)
-	for len(readers.runs) > 0 {
-		first := readers.runs[0]
-		for c, col := range out.Cols {
-			col.AppendRow(first.batch.Cols[c], first.row)
-		}
-		out.N++
-		more, err := first.next()
-		if more {
-			heap.Fix(&readers, 0)
-		} else {
-			heap.Pop(&readers)
-		}
-		if err == nil && (out.N == s.env.BatchRows || len(readers.runs) == 0) {
-			err = push(out)
-			out.Reset()
-		}
+	cursor, out := l.env.Store.NewCursor(l.columns), vector.NewBatch(l.columns)
+	cursor.ToDisk = true
+	var run []spill.Page
+	var firsts []uint32
+	for rows := range slices.Chunk(l.sorted(), pageRows) {
+		out.Reset()
+		out.AppendRows(l.rows, rows)
+		page, err := cursor.PutOwned(out)
 		if err != nil {
 			return err
 		}
+		run, firsts = append(run, page), append(firsts, rows[0])
 	}
+	keys := l.keyColumns(l.rows)
+	l.rows, l.sorter = vector.NewBatch(l.columns), order.Sorter{}
+	l.memory.Release()
+
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.fences == nil {
+		l.fences = vector.NewBatch(keys.Types())
+	}
+	l.fences.AppendRows(keys, firsts)
+	l.runs, l.pageBytes = append(l.runs, run), max(l.pageBytes, out.Size())
 	return nil
 }
 
-// A runReader stands on a row of a sorted run.
-type runReader struct {
-	age    int // of two runs that hold parts of one morsel, the earlier part is in the older
-	pages  []spill.Page
-	cursor *spill.Cursor
-	batch  *vector.Batch
-	row    int
-}
-
-func (r *runReader) next() (more bool, err error) {
-	if r.row++; r.batch != nil && r.row < r.batch.N {
-		return true, nil
+// mergeRuns returns the rows of all runs in order. Rows that tie in the first together keys come in one morsel.
+func (s *Sort) mergeRuns(together int) Source {
+	keys := slices.Clone(s.keys)
+	for k := range keys {
+		keys[k].Column = k
 	}
-	if len(r.pages) == 0 {
-		return false, nil
+	fences := vector.Sequence(nil, 0, s.fences.N)
+	new(order.Sorter).Sort(s.fences, keys, fences)
+	if together > 0 {
+		keys = keys[:together]
 	}
-	r.batch, err = r.cursor.Get(r.pages[0])
-	r.pages, r.row = r.pages[1:], 0
-	return err == nil, err
+	share := min(s.env.Budget.Limit()/int64(4*s.env.Workers), vector.MaxBytes/4)
+	pages := max(1, int(share/(s.pageBytes+pageRows*sortBytesPerRow)))
+	bounds := []int{unbounded}
+	for at := pages; at < len(fences); at += pages {
+		fence, previous := int(fences[at]), bounds[len(bounds)-1]
+		if previous == unbounded || order.Compare(keys, s.fences, previous, s.fences, fence) < 0 {
+			bounds = append(bounds, fence)
+		}
+	}
+	bounds = append(bounds, unbounded)
+	return Morsels(len(bounds)-1, func() ReadMorsel {
+		r := &rangeReader{
+			Sort: s, fenceKeys: keys, cursor: s.env.Store.NewCursor(s.columns), memory: s.env.Budget.Reserve(),
+			held: vector.NewBatch(s.columns), out: vector.NewBatch(s.columns),
+		}
+		return func(morsel int, push Push) error { return r.read(bounds[morsel], bounds[morsel+1], push) }
+	})
 }
 
-type runHeap struct {
-	keys []order.Key
-	runs []*runReader
+// unbounded stands for a fence at either end of the order.
+const unbounded = -1
+
+// A rangeReader is one worker's means to read the rows between two fences.
+type rangeReader struct {
+	*Sort
+	fenceKeys []order.Key
+	cursor    *spill.Cursor
+	memory    *mem.Reservation
+	sorter    order.Sorter
+	held, out *vector.Batch
+	rows      []uint32
 }
 
-func (h *runHeap) Len() int      { return len(h.runs) }
-func (h *runHeap) Swap(i, j int) { h.runs[i], h.runs[j] = h.runs[j], h.runs[i] }
-func (h *runHeap) Push(x any)    { h.runs = append(h.runs, x.(*runReader)) }
-
-func (h *runHeap) Pop() any {
-	last := h.runs[len(h.runs)-1]
-	h.runs = h.runs[:len(h.runs)-1]
-	return last
+// between returns which of the n sorted rows of keys, from first on, are not before fence low and are before fence high.
+func (r *rangeReader) between(keys *vector.Batch, first, n, low, high int) (from, to int) {
+	place := func(fence int) int {
+		return sort.Search(n, func(i int) bool { return order.Compare(r.fenceKeys, keys, first+i, r.fences, fence) >= 0 })
+	}
+	if low != unbounded {
+		from = place(low)
+	}
+	if to = n; high != unbounded {
+		to = place(high)
+	}
+	return from, to
 }
 
-func (h *runHeap) Less(i, j int) bool {
-	a, b := h.runs[i], h.runs[j]
-	return cmp.Or(order.Compare(h.keys, a.batch, a.row, b.batch, b.row), a.age-b.age) < 0
+func (r *rangeReader) read(low, high int, push Push) error {
+	r.held.Reset()
+	first := 0
+	for _, run := range r.runs {
+		from, to := r.between(r.fences, first, len(run), low, high)
+		first += len(run)
+		for _, page := range run[max(0, from-1):to] {
+			b, err := r.cursor.Get(page)
+			if err != nil {
+				return err
+			}
+			from, to := r.between(r.keyColumns(b), 0, b.N, low, high)
+			r.held.AppendRange(b, from, to)
+		}
+		// A range is cut to fit, unless a partition of a window keeps it whole.
+		size := r.held.Size() + sortBytesPerRow*int64(r.held.N)
+		if err := r.memory.Insist(size, windowMemory); err != nil && len(r.fenceKeys) < len(r.keys) {
+			return err
+		}
+	}
+	r.rows = vector.Sequence(r.rows, 0, r.held.N)
+	r.sorter.Sort(r.held, r.keys, r.rows)
+	return r.env.pushRows(r.held, r.rows, r.out, push)
 }

@@ -12,6 +12,8 @@ import (
 // windowBytesPerRow is what computing a row needs beyond the row: its partition, peers and frame, and lists of rows.
 const windowBytesPerRow = 3*8 + 4*4
 
+const windowMemory = "a partition of a window"
+
 // Window returns a source of the first kept columns of sorted, and then the calls of spec.
 // No partition may span two morsels of sorted.
 func Window(env *Env, spec *window.Spec, kept int, sorted Source) Source {
@@ -60,7 +62,7 @@ func (r *windowReader) Read(push Push) error {
 			start = 0
 		}
 		r.held.AppendRange(b, start, b.N)
-		return r.memory.Resize(r.held.Size()+windowBytesPerRow*int64(r.held.N), "a partition of a window")
+		return r.memory.Insist(r.held.Size()+windowBytesPerRow*int64(r.held.N), windowMemory)
 	})
 	if err != nil || r.held == nil || r.held.N == 0 {
 		return err

@@ -73,6 +73,24 @@ func (e *encoder) encode(keys []*vector.Vector, n int) {
 	}
 }
 
+// A Hasher hashes keys as Table.Hash does, without a table. It belongs to one worker.
+type Hasher struct{ encoder }
+
+// NewHasher returns a Hasher for keys that may be NULL.
+func NewHasher(columns []*types.Type) *Hasher { return &Hasher{newEncoder(columns, true)} }
+
+// Hash returns the hash of each of n keys, borrowed until the next call.
+func (h *Hasher) Hash(keys []*vector.Vector, n int) []uint64 {
+	h.encode(keys, n)
+	for i := range h.hashes {
+		h.hashes[i] >>= weakBits
+	}
+	return h.hashes
+}
+
+// weakBits is how many low bits of a hash are poorly mixed.
+const weakBits = 8
+
 func (e *encoder) encodeColumn(v *vector.Vector, words []uint64) {
 	width := e.width
 	switch v.Type.Layout() {

@@ -48,7 +48,7 @@ func (t *Table) Keys() *vector.Batch { return t.keys }
 // of no use to the table, and so are fit to partition by.
 func (t *Table) Hash(number int) uint64 {
 	width := t.inserter.width
-	return hashWords(t.words[number*width:(number+1)*width]) >> 16
+	return hashWords(t.words[number*width:(number+1)*width]) >> weakBits
 }
 
 // Size returns the bytes of memory held.

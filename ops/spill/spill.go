@@ -95,7 +95,12 @@ func (s *Store) NewCursor(columns []*types.Type) *Cursor {
 func (c *Cursor) Put(b *vector.Batch) (Page, error) {
 	c.batch.Reset()
 	c.batch.AppendRange(b, 0, b.N)
-	c.buf = c.batch.Encode(c.buf[:0])
+	return c.PutOwned(c.batch)
+}
+
+// PutOwned is Put, with a copy less, for a batch that is flat and borrows nothing.
+func (c *Cursor) PutOwned(b *vector.Batch) (Page, error) {
+	c.buf = b.Encode(c.buf[:0])
 	return c.store.put(c.buf, c.ToDisk)
 }
 

@@ -46,8 +46,16 @@ func (r *runner) join(ctx context.Context, n *plan.Node, op *plan.Join, c consum
 	if err := r.timed(n, join.Seal); err != nil || join.IgnoresProbe() {
 		return err
 	}
+	hints := renamed(c.hints, probe.Columns, probe.Columns)
+	if join.Spilled() {
+		sink, joined := join.ByPartition()
+		if err := r.fill(ctx, sink, probe.node, consumer{hints: hints}.through(n, r.arrange(probe))); err != nil {
+			return err
+		}
+		return r.read(n, joined, c)
+	}
 	probing := c.through(n, r.arrange(probe), join.Prober())
-	probing.hints = renamed(c.hints, probe.Columns, probe.Columns)
+	probing.hints = hints
 	if probe.Alone <= ops.MatchedRows && (narrows(build.node) || len(building.hints) > 0) {
 		for k, key := range probe.keys {
 			if key.Kind != expr.KindColumn || spec.NullSafe[k] {

@@ -97,7 +97,7 @@ func (r *runner) profile() plan.Profile {
 	profile := plan.Profile{}
 	for n, state := range r.nodes {
 		switch n.Op.(type) {
-		case *plan.Aggregate, *plan.Sort, *plan.Window:
+		case *plan.Aggregate, *plan.Sort, *plan.Window, *plan.Join:
 			batches, bytes := state.Store.Spilled()
 			state.count("spills", batches)
 			state.count("bytes spilled", bytes)

@@ -91,5 +91,14 @@ func (r *Reservation) Resize(size int64, what string) error {
 	return fault.Errorf(fault.Environment, "%s needs more memory than hq.memory.limit allows (%d MB)", what, r.budget.Limit()>>20)
 }
 
+// Insist is Resize for an owner that goes on while others hold the budget, since they can spill.
+// It fails only if size alone is over the limit.
+func (r *Reservation) Insist(size int64, what string) error {
+	if err := r.Resize(size, what); size > r.budget.Limit() {
+		return err
+	}
+	return nil
+}
+
 // Release gives everything back.
 func (r *Reservation) Release() { r.TryResize(0) }
