@@ -97,9 +97,6 @@ func (a *analyzer) selectList(block *parse.Select, q *parse.Query, s site) (*sel
 	if selected.qualify, err = b.condition(block.Qualify); err != nil {
 		return nil, err
 	}
-	if block.Qualify != nil && len(b.windows.groups) == 0 {
-		return nil, errorAt(block.Qualify, "QUALIFY needs a window function, in itself or in the select list")
-	}
 	if selected.ordering, err = b.ordering(q, selected.items); err != nil {
 		return nil, err
 	}

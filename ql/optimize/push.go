@@ -15,20 +15,13 @@ type pusher struct {
 	*optimizer
 	// wanted holds, for a shared node, what each parent that was reached asks of its rows.
 	wanted map[*plan.Node][]*expr.Expr
-	padded algebra.Set // the columns that some outer join fills with NULLs
 }
 
 // pushFilters leaves each condition in a join, or in a filter as low as it can go. A shared node
 // gets the OR of what its parents ask, and they keep their own.
 func pushFilters(o *optimizer) {
-	p := &pusher{optimizer: o, wanted: map[*plan.Node][]*expr.Expr{}, padded: algebra.Set{}}
-	nodes := o.nodes()
-	for _, n := range nodes {
-		if join, ok := n.Op.(*plan.Join); ok && join.Kind == plan.Left {
-			p.padded.Add(n.In[1].Out...)
-		}
-	}
-	for _, n := range slices.Backward(nodes) {
+	p := &pusher{optimizer: o, wanted: map[*plan.Node][]*expr.Expr{}}
+	for _, n := range slices.Backward(o.nodes()) {
 		var conditions []*expr.Expr
 		if wanted := p.wanted[n]; wanted != nil {
 			conditions = append(conditions, factor(connect(expr.Or, wanted)))

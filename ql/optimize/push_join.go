@@ -56,9 +56,9 @@ func (p *pusher) join(n *plan.Node, op *plan.Join, conditions []*expr.Expr) *pla
 	matchedOnly := kind == plan.Inner || kind == plan.Semi
 	for _, e := range equalities {
 		if matchedOnly {
-			toLeft = slices.Concat(toLeft, carry(right, toRight, e.right, e.left), p.unpadded(e.left))
+			toLeft = slices.Concat(toLeft, carry(right, toRight, e.right, e.left), unpadded(left, e.left))
 		}
-		toRight = append(toRight, p.unpadded(e.right)...)
+		toRight = append(toRight, unpadded(right, e.right)...)
 	}
 	left = p.into(left, toLeft)
 	for _, e := range equalities {
@@ -108,9 +108,14 @@ func strengthen(kind plan.JoinKind, left, right *plan.Node, conditions []*expr.E
 }
 
 // unpadded returns, for a join key that comes from an outer join, the condition that makes that inner.
-func (p *pusher) unpadded(key *expr.Expr) []*expr.Expr {
-	if p.padded.Has(key) {
-		return []*expr.Expr{algebra.Test(expr.IsNotNull, key)}
+func unpadded(n *plan.Node, key *expr.Expr) []*expr.Expr {
+	for column := key; column != nil; {
+		join, isJoin := n.Op.(*plan.Join)
+		in, source, _ := origin(n, column)
+		if isJoin && (join.Kind == plan.Full || join.Kind == plan.Left && in == n.In[1] || join.Kind == plan.Right && in == n.In[0]) {
+			return []*expr.Expr{algebra.Test(expr.IsNotNull, key)}
+		}
+		n, column = in, source
 	}
 	return nil
 }

@@ -29,10 +29,9 @@ func (o *optimizer) filtersOverScans() map[*plan.Node]*plan.Node {
 
 // keepConditions makes a filter test only the given conditions.
 func keepConditions(filter *plan.Node, conditions []*expr.Expr) {
+	filter.Op = &plan.Project{Exprs: filter.Out}
 	if len(conditions) > 0 {
 		filter.Op = &plan.Filter{Cond: expr.All(conditions)}
-	} else {
-		*filter = *algebra.Keep(filter.In[0], filter.Out)
 	}
 }
 

@@ -19,8 +19,9 @@ func CanFail(e *expr.Expr) bool {
 			"xpath", "xpath_string", "xpath_boolean", "xpath_number", "xpath_double", "xpath_float", "xpath_long", "xpath_int", "xpath_short":
 			return true
 		case "rlike", "regexp", "regexp_extract", "regexp_replace", "split", "str_to_map", "array_slice", "format_number",
-			"width_bucket", "lpad", "rpad", "repeat", "space", "date_format", "from_unixtime", "unix_timestamp", "to_unix_timestamp":
-			// These fail only on a bad pattern or size, which follows the first argument.
+			"div", "width_bucket", "from_utc_timestamp", "to_utc_timestamp", "tumbling_window",
+			"lpad", "rpad", "repeat", "space", "date_format", "from_unixtime", "unix_timestamp", "to_unix_timestamp":
+			// These fail only on a bad pattern, size or divisor, which follows the first argument.
 			return len(call.Args) > 1 && slices.ContainsFunc(call.Args[1:], func(arg *expr.Expr) bool { return !IsConstant(arg) })
 		}
 		return false
