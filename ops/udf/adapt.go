@@ -33,6 +33,9 @@ func (r *result[R]) end(c *Call, out *vector.Vector) error {
 
 // Unary adapts a function of one argument.
 func Unary[A Value, R Fixed](c *Call, f func(A) (R, bool)) error {
+	if ofBytes, ok := any(f).(func([]byte) (R, bool)); ok {
+		return unaryOfBytes(c, ofBytes)
+	}
 	var first Column[A]
 	var res result[R]
 	c.Kernel = func(args []*vector.Vector, n int, out *vector.Vector) error {
@@ -43,6 +46,27 @@ func Unary[A Value, R Fixed](c *Call, f func(A) (R, bool)) error {
 			}
 			var ok bool
 			if dst[i], ok = f(a[i]); !ok {
+				out.Nulls.Add(i)
+			}
+		}
+		return res.end(c, out)
+	}
+	return nil
+}
+
+// unaryOfBytes reads strings in place, with the spare capacity that lets the parsers load whole words.
+func unaryOfBytes[R Fixed](c *Call, f func([]byte) (R, bool)) error {
+	var flattener Flattener
+	var res result[R]
+	c.Kernel = func(args []*vector.Vector, n int, out *vector.Vector) error {
+		src, dst := flattener.Flatten(args[:1])[0], res.begin(args, n, out)
+		for i := range dst {
+			if out.Nulls.Has(i) {
+				continue
+			}
+			var ok bool
+			span := src.Spans[i]
+			if dst[i], ok = f(src.Data[span.Off : span.Off+span.Len]); !ok {
 				out.Nulls.Add(i)
 			}
 		}

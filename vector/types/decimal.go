@@ -67,14 +67,9 @@ func (x uint256) rescale(negative bool, from, precision, to int) (Int128, bool) 
 
 // DivideRounded returns a/divisor, for a positive divisor.
 func DivideRounded(a, divisor int64) int64 {
-	quotient, remainder := a/divisor, a%divisor
-	switch {
-	case remainder > 0 && remainder >= divisor-remainder:
-		quotient++
-	case remainder < 0 && -remainder >= divisor+remainder:
-		quotient--
-	}
-	return quotient
+	sign := a >> 63 // all ones if negative; no branch, since the signs and the halves of data are random
+	size := (uint64(a^sign-sign) + uint64(divisor)/2) / uint64(divisor)
+	return int64(size) ^ sign - sign
 }
 
 // AddDecimals returns a+b in the type t.
@@ -122,11 +117,27 @@ func MultiplyDecimals(a Int128, aScale int, b Int128, bScale int, t *Type) (Int1
 // DivideDecimals returns a/b in the type t. It fails if b is zero.
 func DivideDecimals(a Int128, aScale int, b Int128, bScale int, t *Type) (Int128, bool) {
 	shift := t.Scale - aScale + bScale
-	x, ok := magnitude(a).scaleUp(shift)
-	if !ok || b.IsZero() {
+	dividend, divisor := a.Abs(), b.Abs()
+	if b.IsZero() {
 		return Int128{}, false
 	}
-	divisor := b.Abs()
+	if divisor.Hi == 0 && 0 <= shift && shift <= MaxPrecision && dividend.Fits(MaxPrecision-shift) {
+		dividend = dividend.Mul(widePow10[shift])
+		hi, lo := uint64(dividend.Hi), dividend.Lo
+		var quotient Int128
+		if hi >= divisor.Lo {
+			quotient.Hi, hi = int64(hi/divisor.Lo), hi%divisor.Lo
+		}
+		var remainder uint64
+		quotient.Lo, remainder = bits.Div64(hi, lo, divisor.Lo)
+		_, below := bits.Sub64(remainder, divisor.Lo-remainder, 0)
+		quotient = quotient.Add(Int128{Lo: 1 - below})
+		return quotient.negatedIf(a.Hi^b.Hi < 0), quotient.Fits(t.Precision)
+	}
+	x, ok := magnitude(a).scaleUp(shift)
+	if !ok {
+		return Int128{}, false
+	}
 	quotient, remainder := x.quoRem(divisor)
 	if shift >= 0 && remainder.Cmp(divisor.Sub(remainder)) >= 0 {
 		quotient = quotient.add(uint256{1})
@@ -140,9 +151,12 @@ func RemainderOfDecimals(a Int128, aScale int, b Int128, bScale int, t *Type) (I
 		return Int128{}, false
 	}
 	scale := max(aScale, bScale)
+	divisor, fits := Rescale(b.Abs(), bScale, MaxPrecision, scale)
+	if dividend, small := Rescale(a, aScale, NarrowPrecision, scale); small && fits && divisor.Fits(NarrowPrecision) {
+		return Rescale(Widen(int64(dividend.Lo)%int64(divisor.Lo)), scale, t.Precision, t.Scale)
+	}
 	x, _ := magnitude(a).scaleUp(scale - aScale)
-	// A divisor that outgrows 38 digits by scaling exceeds a, which then was not scaled.
-	if divisor, fits := Rescale(b.Abs(), bScale, MaxPrecision, scale); fits {
+	if fits { // a divisor that outgrows 38 digits by scaling exceeds a, which then was not scaled
 		_, remainder := x.quoRem(divisor)
 		x = magnitude(remainder)
 	}

@@ -1,17 +1,25 @@
 package types
 
-import "bytes"
+import (
+	"bytes"
+	"math/bits"
+)
 
 // ParseNarrowDecimal is ParseDecimal for a precision of at most 18.
 func ParseNarrowDecimal(b []byte, precision, scale int) (int64, bool) {
 	// The usual text has just as many digits after its point as the scale.
 	if point := len(b) - 1 - scale; point > 0 && len(b) <= 8 && cap(b) >= 8 && b[point] == '.' {
-		word := loadRight(b)
-		fraction := ^(^uint64(0) >> (uint(8*scale) & 63))
-		if word = word&fraction | word<<8&^fraction | '0'; allDigits(word) {
+		if word := dropPoint(loadRight(b), scale); allDigits(word) {
 			x := eightDigits(word)
 			return x, x < Pow10[precision]
 		}
+	}
+	if x, fractionDigits, negative, ok := scanPlain(b); ok && fractionDigits <= scale {
+		up := scale - fractionDigits
+		if ok = x < Pow10[precision-up]; negative {
+			x = -x
+		}
+		return x * Pow10[up], ok
 	}
 	a, ok := ParseDecimal(b, precision, scale)
 	return int64(a.Lo), ok
@@ -30,9 +38,26 @@ func ParseDecimal(b []byte, precision, scale int) (Int128, bool) {
 	return Rescale(a, from, precision, scale)
 }
 
+// dropPoint closes the gap of the byte that comes before the last few of a word.
+func dropPoint(word uint64, fractionDigits int) uint64 {
+	fraction := ^(^uint64(0) >> (uint(8*fractionDigits) & 63))
+	return word&fraction | word<<8&^fraction | '0'
+}
+
 // scanPlain reads a sign and 1 to 18 digits, with perhaps a point among them.
 func scanPlain(b []byte) (digits int64, fractionDigits int, negative, ok bool) {
 	b, negative = cutSign(b)
+	if uint(len(b)-2) < 7 && cap(b) >= 8 {
+		word := loadRight(b)
+		if others := ^word & 0x1010101010101010; others != 0 { // every digit has that bit, and a point does not
+			fractionDigits = bits.LeadingZeros64(others) >> 3
+			if b[len(b)-1-fractionDigits] != '.' {
+				return 0, 0, false, false
+			}
+			word = dropPoint(word, fractionDigits)
+		}
+		return eightDigits(word), fractionDigits, negative, allDigits(word)
+	}
 	point := -1
 	for i, c := range b {
 		switch {

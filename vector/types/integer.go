@@ -139,6 +139,12 @@ func spreadDigits(x uint64) uint64 {
 	return tens | (word-tens*10)<<8
 }
 
+// DigitPair returns the two digits of x, from 0 to 99, as the lowest bytes of a word, the first lowest.
+func DigitPair(x int) uint64 {
+	tens := uint64(x) * 103 >> 10
+	return uint64(x)<<8 - tens*(10<<8-1) + ('0'<<8 | '0')
+}
+
 // appendLast appends the last n, from 1 to 8, of the 8 bytes of a word.
 func appendLast(dst []byte, word uint64, n int) []byte {
 	if cap(dst)-len(dst) < 8 {

@@ -193,16 +193,15 @@ func AppendDate(dst []byte, days int64) []byte {
 		dst = append(AppendPadded(append(dst, sign), uint64(year), 4), '-')
 		return AppendPadded(append(AppendPadded(dst, uint64(month), 2), '-'), uint64(day), 2)
 	}
-	word := spreadDigits(uint64(year*10000+month*100+day)) | zeroDigits
-	dst = binary.LittleEndian.AppendUint64(dst, word&0xFFFFFFFF|'-'<<32|word&0xFFFF00000000<<8|'-'<<56)
-	return append(dst, byte(word>>48), byte(word>>56))
+	word := DigitPair(year/100) | DigitPair(year%100)<<16 | '-'<<32 | DigitPair(month)<<40 | '-'<<56
+	return binary.LittleEndian.AppendUint16(binary.LittleEndian.AppendUint64(dst, word), uint16(DigitPair(day)))
 }
 
 // appendClock appends a space and HH:mm:ss.
 func appendClock(dst []byte, t Int128) []byte {
 	hour, minute, second := Clock(t)
-	word := spreadDigits(uint64(hour*1_000_000+minute*1000+second)) | zeroDigits
-	return binary.LittleEndian.AppendUint64(append(dst, ' '), word+((':'-'0')<<40|(':'-'0')<<16))
+	word := DigitPair(hour) | ':'<<16 | DigitPair(minute)<<24 | ':'<<40 | DigitPair(second)<<48
+	return binary.LittleEndian.AppendUint64(append(dst, ' '), word)
 }
 
 // AppendTimestamp appends a TIMESTAMP, with no more of a fraction than it has.

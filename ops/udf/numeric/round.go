@@ -42,6 +42,9 @@ func dropDigits(a types.Int128, n int, m mode) types.Int128 {
 	if n > types.MaxPrecision { // only a mode that goes to the nearest, or to zero, drops so many
 		return types.Int128{}
 	}
+	if x, narrow := a.Narrow(); narrow && m == halfUp && n <= types.NarrowPrecision {
+		return types.Widen(types.DivideRounded(x, types.Pow10[n]))
+	}
 	whole, fraction := types.Truncate(a, n)
 	var away bool
 	switch rest := fraction.Abs(); m {

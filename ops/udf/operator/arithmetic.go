@@ -199,7 +199,7 @@ func bindRemainder(c *udf.Call) error {
 	case c.Type.Kind == types.KindDecimal:
 		return bindDecimalRows(c, types.RemainderOfDecimals)
 	case c.Type.IsFloating():
-		return udf.Binary(c, func(a, b float64) (float64, bool) { return math.Mod(a, b), b != 0 })
+		return udf.Binary(c, func(a, b float64) (float64, bool) { return remainder(a, b), b != 0 })
 	}
 	return udf.Binary(c, func(a, b int64) (int64, bool) {
 		if b == 0 {
@@ -207,6 +207,17 @@ func bindRemainder(c *udf.Call) error {
 		}
 		return a % b, true
 	})
+}
+
+// remainder is math.Mod, which is slow, with a short cut for a quotient that a float64 holds.
+func remainder(a, b float64) float64 {
+	x, y := math.Abs(a), math.Abs(b)
+	if quotient := math.Floor(x / y); quotient < 1<<52 {
+		if rest := math.FMA(-quotient, y, x); 0 <= rest && rest < y {
+			return math.Copysign(rest, a)
+		}
+	}
+	return math.Mod(a, b)
 }
 
 // bindPositiveRemainder computes (a%b + b) % b. Hive's sum may wrap, and then gives a wrong remainder; this one does not.
@@ -220,16 +231,16 @@ func bindPositiveRemainder(c *udf.Call) error {
 		return err
 	case c.Type.Kind == types.KindDecimal:
 		return bindDecimalRows(c, func(a types.Int128, aScale int, b types.Int128, bScale int, t *types.Type) (types.Int128, bool) {
-			remainder, ok := types.RemainderOfDecimals(a, aScale, b, bScale, t)
-			if !ok || remainder.Sign() != -b.Sign() {
-				return remainder, ok
+			rest, ok := types.RemainderOfDecimals(a, aScale, b, bScale, t)
+			if !ok || rest.Sign() != -b.Sign() {
+				return rest, ok
 			}
-			return types.AddDecimals(remainder, t.Scale, b, bScale, t)
+			return types.AddDecimals(rest, t.Scale, b, bScale, t)
 		})
 	case c.Type.Kind == types.KindFloat:
-		return udf.Binary(c, func(a, b float64) (float64, bool) { return math.Mod(float64(float32(math.Mod(a, b)+b)), b), b != 0 })
+		return udf.Binary(c, func(a, b float64) (float64, bool) { return remainder(float64(float32(remainder(a, b)+b)), b), b != 0 })
 	case c.Type.Kind == types.KindDouble:
-		return udf.Binary(c, func(a, b float64) (float64, bool) { return math.Mod(math.Mod(a, b)+b, b), b != 0 })
+		return udf.Binary(c, func(a, b float64) (float64, bool) { return remainder(remainder(a, b)+b, b), b != 0 })
 	}
 	return udf.Binary(c, func(a, b int64) (int64, bool) {
 		if b == 0 {

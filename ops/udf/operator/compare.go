@@ -2,7 +2,9 @@ package operator
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
+	"math/bits"
 
 	"hq/ops/udf"
 	"hq/vector"
@@ -162,9 +164,7 @@ func (m *comparer) compare(a, b *vector.Vector, outcomes Outcomes, out *udf.Verd
 		udf.Mark(out.True, a.N, func(i int) bool { return Equal(a, i, b, i) })
 	case (t.Layout() == types.LayoutInt || t.Kind == types.KindDecimal) && m.compareInts(a, b, outcomes, out):
 	default:
-		x := m.wides[0].Flat(a)
-		y, mask := m.wides[1].Load(b)
-		udf.Mark(out.True, a.N, func(i int) bool { return outcomes.Has(x[i].Cmp(y[i&mask])) })
+		m.compareWides(a, b, outcomes, out.True)
 	}
 	if negate {
 		out.Negate(a.N)
@@ -191,6 +191,22 @@ func (m *comparer) compareInts(a, b *vector.Vector, outcomes Outcomes, out *udf.
 		out.Negate(a.N)
 	}
 	return fits
+}
+
+func (m *comparer) compareWides(a, b *vector.Vector, outcomes Outcomes, out vector.Bitmap) {
+	x := m.wides[0].Flat(a)
+	y, mask := m.wides[1].Load(b)
+	below, same := kernel.Bit(outcomes&Below != 0), kernel.Bit(outcomes&Same != 0)
+	for w := range out {
+		var word uint64
+		for i := w << 6; i < min(len(x), w<<6+64); i++ {
+			left, right := x[i], y[i&mask]
+			lo, borrow := bits.Sub64(left.Lo, right.Lo, 0)
+			hi, borrow := bits.Sub64(uint64(left.Hi)^1<<63, uint64(right.Hi)^1<<63, borrow)
+			word |= (borrow&below | kernel.Bit(lo|hi == 0)&same) << (i & 63)
+		}
+		out[w] = word
+	}
 }
 
 func (m *comparer) compareFloats(a, b *vector.Vector, outcomes Outcomes, out vector.Bitmap) {
@@ -223,10 +239,34 @@ func (m *comparer) compareBytes(a, b *vector.Vector, outcomes Outcomes, out vect
 		return
 	}
 	clear(out)
-	for i, span := range a.Spans[:a.N] {
-		if int(span.Len) == len(constant) && bytes.Equal(a.Data[span.Off:span.Off+span.Len], constant) {
-			out[i>>6] |= 1 << (i & 63)
+	markEqual(a, constant, out)
+}
+
+// markEqual adds to found the rows of the flat v that equal text. It sifts them by their length and their
+// last 8 bytes without a branch, which settles it for short text.
+func markEqual(v *vector.Vector, text []byte, found vector.Bitmap) {
+	var last [8]byte
+	tail := min(len(text), len(last))
+	copy(last[len(last)-tail:], text[len(text)-tail:])
+	want, mask := binary.LittleEndian.Uint64(last[:]), ^uint64(0)<<(64-8*tail)
+	for w := range found {
+		var word, unsure uint64
+		for i, span := range v.Spans[w<<6 : min(v.N, w<<6+64)] {
+			if end := int(span.Off) + int(span.Len); end >= len(last) {
+				differs := binary.LittleEndian.Uint64(v.Data[end-len(last):end])&mask ^ want | uint64(int(span.Len)^len(text))
+				word |= kernel.Bit(differs == 0) << (i & 63)
+			} else {
+				unsure |= 1 << (i & 63)
+			}
 		}
+		if len(text) > len(last) {
+			word, unsure = 0, word|unsure
+		}
+		for ; unsure != 0; unsure &= unsure - 1 {
+			i := bits.TrailingZeros64(unsure)
+			word |= kernel.Bit(bytes.Equal(v.Bytes(w<<6+i), text)) << i
+		}
+		found[w] |= word
 	}
 }
 

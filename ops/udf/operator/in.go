@@ -115,6 +115,9 @@ func finder(items *vector.Vector) func(v *vector.Vector, found vector.Bitmap) {
 		return hashedFinder(items, func(a, b types.Int128) bool { return a == b },
 			func(x types.Int128) uint64 { return (x.Lo + uint64(x.Hi)*(1<<32+1)) * mix })
 	case types.LayoutBytes:
+		if items.N <= 4 {
+			return scanningTextFinder(items)
+		}
 		seed := maphash.MakeSeed()
 		return hashedFinder(items, func(a, b []byte) bool { return string(a) == string(b) },
 			func(b []byte) uint64 { return maphash.Bytes(seed, b) })
@@ -136,6 +139,17 @@ func scanningFinder(items []int64) func(*vector.Vector, vector.Bitmap) {
 		for _, item := range items {
 			kernel.IntsInRange(matches, values, item, item)
 			found.Or(matches)
+		}
+	}
+}
+
+func scanningTextFinder(items *vector.Vector) func(*vector.Vector, vector.Bitmap) {
+	scratch := vector.New(items.Type)
+	return func(v *vector.Vector, found vector.Bitmap) {
+		v = v.Flatten(scratch)
+		clear(found)
+		for i := range items.N {
+			markEqual(v, items.Bytes(i), found)
 		}
 	}
 }

@@ -12,10 +12,12 @@ func (p *Pattern) Append(dst []byte, instant types.Int128, zone *types.Zone) ([]
 	if p.dialect == Simple {
 		wall = zone.LegacyWall(instant)
 	}
-	m := momentOf(wall)
-	if p.layout != nil && serves(m.year) {
-		return p.layout.append(dst, &m), true
+	if p.layout != nil {
+		if year, month, day := types.Civil(types.DateOf(wall)); serves(year) {
+			return p.layout.append(dst, year, month, day, wall), true
+		}
 	}
+	m := momentOf(wall)
 	if p.dialect == Simple {
 		m.year, m.month, m.day = types.Civil(types.HybridToProleptic(m.days))
 	}

@@ -1,6 +1,7 @@
 package datepattern
 
 import (
+	"encoding/binary"
 	"slices"
 
 	"hq/vector/types"
@@ -50,15 +51,13 @@ func layoutOf(tokens []token) *layout {
 
 func serves(year int) bool { return 1583 <= year && year <= 9999 }
 
-func (l *layout) append(dst []byte, m *moment) []byte {
-	y, s := uint32(m.year), uint32(m.seconds)
-	parts := [partCount + 1]uint32{y / 100, y % 100, uint32(m.month), uint32(m.day), s / 3600, s / 60 % 60, s % 60}
+func (l *layout) append(dst []byte, year, month, day int, wall types.Int128) []byte {
+	hour, minute, second := types.Clock(wall)
+	parts := [partCount + 1]int{int(uint(year) / 100), int(uint(year) % 100), month, day, hour, minute, second}
 	dst = append(dst, l.template...)
 	text := dst[len(dst)-len(l.template):]
 	for _, p := range l.pairs {
-		x := parts[p.part&partCount]
-		tens := x * 103 >> 10
-		text[p.at], text[p.at+1] = byte('0'+tens), byte('0'+x-10*tens)
+		binary.LittleEndian.PutUint16(text[p.at:], uint16(types.DigitPair(parts[p.part&partCount])))
 	}
 	return dst
 }
