@@ -4,8 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
-	"strings"
 
+	"hq/formats/serde"
 	"hq/ops/udf"
 	"hq/vector"
 	"hq/vector/types"
@@ -21,11 +21,6 @@ func hashFuncs() []*udf.Func {
 }
 
 func bindHash(c *udf.Call, murmur bool) error {
-	for i, arg := range c.Args {
-		if murmur && strings.Contains(arg.Type.String(), "timestamp") {
-			return c.Mismatch(i, "free of timestamps")
-		}
-	}
 	c.Returns(types.Int)
 	h := hasher{zone: types.NewZone(c.Env.Zone)}
 	c.Kernel = func(args []*vector.Vector, n int, out *vector.Vector) error {
@@ -153,6 +148,8 @@ func (h *hasher) appendBytes(dst []byte, v *vector.Vector, i int) []byte {
 	case types.KindDecimal:
 		a, _ := types.TrimZeros(v.Wide(i), v.Type.Scale)
 		return a.AppendBigEndian(dst)
+	case types.KindTimestamp, types.KindTimestampLocal:
+		return serde.AppendBinaryTimestamp(dst, v.Wides[i])
 	}
 	return binary.BigEndian.AppendUint32(dst, uint32(h.javaHash(v, i)))
 }
