@@ -97,7 +97,23 @@ func Prune(env *udf.Env, keys []*expr.Expr, condition *expr.Expr, names []string
 	return kept, nil
 }
 
-// Values returns the values in a partition's name. One that does not suit its type is NULL.
+// FindDefault makes a test of a partition column for NULL take the default partition for NULL.
+// That of a STRING column has the value DefaultPartition, which Hive's IS NOT NULL leaves out and
+// its IS NULL does not find. Any other call is returned as it is.
+func FindDefault(call *expr.Expr) *expr.Expr {
+	if !call.Is(expr.IsNull) && !call.Is(expr.IsNotNull) || call.Args[0].Type.Kind != types.KindString {
+		return call
+	}
+	join, compare := expr.Or, expr.Equal
+	if call.Is(expr.IsNotNull) {
+		join, compare = expr.And, expr.NotEqual
+	}
+	marker := expr.Constant(types.String, types.Value{Str: DefaultPartition})
+	return expr.Call(join, types.Boolean, call, expr.Call(compare, types.Boolean, call.Args[0], marker))
+}
+
+// Values returns the values in a partition's name. One that does not suit its type is NULL, and so
+// is DefaultPartition, except as a STRING.
 func Values(keyTypes []*types.Type, name string, zone *time.Location) []types.Value {
 	var buffer [8]string
 	texts, values := AppendValues(buffer[:0], name), make([]types.Value, len(keyTypes))
@@ -108,11 +124,11 @@ func Values(keyTypes []*types.Type, name string, zone *time.Location) []types.Va
 }
 
 func value(t *types.Type, texts []string, k int, zone *time.Location) types.Value {
-	if k >= len(texts) || texts[k] == DefaultPartition {
-		return types.Null
-	}
-	if t.Kind == types.KindString {
+	switch {
+	case k < len(texts) && t.Kind == types.KindString:
 		return types.Value{Str: texts[k]}
+	case k >= len(texts) || texts[k] == DefaultPartition:
+		return types.Null
 	}
 	if v, ok := types.ParseValueIn(t, texts[k], zone); ok {
 		return v

@@ -87,118 +87,29 @@ func (r *reader) flush(data []byte, emit func(*vector.Batch) error) error {
 	return r.decoder.Decode(rows, emit)
 }
 
+// add appends to rows the Text or BytesWritable that fills data from one position up to another.
+func (r *reader) add(data []byte, from, to int, offset int64) error {
+	value, length, prefix := data[from:to], int64(0), 0
+	if r.textValues {
+		length, prefix = serde.ReadVInt(value)
+	} else if len(value) >= 4 {
+		length, prefix = int64(binary.BigEndian.Uint32(value)), 4
+	}
+	if prefix == 0 || length != int64(len(value)-prefix) {
+		return errLengths
+	}
+	r.rows.Spans = append(r.rows.Spans, vector.Span{Off: uint32(from + prefix), Len: uint32(length)})
+	if r.decoder.WantsOffsets() {
+		r.rows.Offsets = append(r.rows.Offsets, offset)
+	}
+	return nil
+}
+
 func (r *reader) takeMarker() error {
 	if marker := r.in.take(markerSize); r.in.err == nil && string(marker) != string(r.marker[:]) {
 		return errMarker
 	}
 	return r.in.err
-}
-
-// payload returns the bytes of the Text or BytesWritable that fills data from one position up to another.
-func (r *reader) payload(data []byte, from, to int) (vector.Span, bool) {
-	length, prefix := int64(-1), 4
-	switch value := data[from:to]; {
-	case !r.textValues:
-		if len(value) >= 4 {
-			length = int64(binary.BigEndian.Uint32(value))
-		}
-	case len(value) > 1 && (value[0] < 0x80 || value[0] == 0x8f):
-		// A length below 256 takes one byte or two. Rows are often that long, so tell without a branch.
-		prefix = 1 + int(value[0]>>7)
-		length = int64(value[prefix-1])
-	default:
-		length, prefix = serde.ReadVInt(value)
-	}
-	return vector.Span{Off: uint32(from + prefix), Len: uint32(length)}, prefix > 0 && length >= 0 && length == int64(to-from-prefix)
-}
-
-// recordHead is the bytes before a record's key: the length of the key and value, and that of the key.
-const recordHead = 8
-
-// readRecords alternates between making sure of the next record and taking all that are in the window.
-func (r *reader) readRecords(end int64, emit func(*vector.Batch) error) error {
-	in := &r.in
-	for !in.atEnd() {
-		offset := in.position() // of a record after a marker too, as in Hive
-		if in.ensure(4) && binary.BigEndian.Uint32(in.Data[in.at:]) == syncEscape {
-			if err := r.takeMarker(); err != nil || offset >= end || in.atEnd() {
-				return r.corrupt(offset, err)
-			}
-		}
-		if !in.ensure(recordHead) {
-			return r.corrupt(offset, in.err)
-		}
-		length := binary.BigEndian.Uint32(in.Data[in.at:])
-		if length == syncEscape {
-			continue
-		}
-		if !in.ensure(recordHead + int64(length)) {
-			return r.corrupt(offset, in.err)
-		}
-		data, err := r.takeRecords(offset, end)
-		if err != nil {
-			return r.corrupt(in.position(), err)
-		}
-		if err := r.flush(data, emit); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// takeRecords adds up to a batch of the whole records in the window, and returns the data of their
-// spans. offset is that of the first.
-func (r *reader) takeRecords(offset, end int64) ([]byte, error) {
-	data, at, spans := r.in.Data, r.in.at, r.rows.Spans
-	wantsOffsets := r.decoder.WantsOffsets()
-	r.values = r.values[:0]
-	for len(spans) < r.batchRows && len(data)-at >= recordHead && len(r.values) < serde.WindowBytes {
-		head := binary.BigEndian.Uint64(data[at:])
-		length, keyLength := int(head>>32), int(uint32(head))
-		if length > len(data)-at-recordHead {
-			if skip := r.innerMarker(data[at:]); skip > 0 && r.in.Offset+int64(at) < end {
-				at += skip
-				continue
-			}
-			break
-		}
-		r.in.at = at
-		if keyLength > length {
-			return nil, errLengths
-		}
-		value, from, to := data, at+recordHead+keyLength, at+recordHead+length
-		at = to
-		if r.codec != nil {
-			start := len(r.values)
-			var err error
-			if r.values, err = r.decompressor.Append(r.codec, r.values, data[from:to], serde.MaxRecord); err != nil {
-				return nil, err
-			}
-			value, from, to = r.values, start, len(r.values)
-		}
-		span, ok := r.payload(value, from, to)
-		if !ok {
-			return nil, errLengths
-		}
-		if spans = append(spans, span); wantsOffsets {
-			r.rows.Offsets = append(r.rows.Offsets, offset)
-		}
-		offset = r.in.Offset + int64(at)
-	}
-	r.in.at, r.rows.Spans = int(offset-r.in.Offset), spans
-	if r.codec != nil {
-		return r.values, nil
-	}
-	return data, nil
-}
-
-// innerMarker returns the size of the marker that data starts with, or zero. Passing such markers
-// keeps batches full in files from Hadoop 2, which has one every 2,000 bytes.
-func (r *reader) innerMarker(data []byte) int {
-	if len(data) >= markerSize && string(data[:markerSize]) == string(r.marker[:]) {
-		return markerSize
-	}
-	return 0
 }
 
 func (r *reader) readBlocks(end int64, emit func(*vector.Batch) error) error {
@@ -235,12 +146,8 @@ func (r *reader) takeBlock(offset int64) (err error) {
 		if size == 0 || uint64(length) > uint64(len(r.values)-at) || count <= 0 {
 			return errLengths
 		}
-		span, ok := r.payload(r.values, at, at+int(length))
-		if !ok {
-			return errLengths
-		}
-		if r.rows.Spans = append(r.rows.Spans, span); r.decoder.WantsOffsets() {
-			r.rows.Offsets = append(r.rows.Offsets, offset)
+		if err := r.add(r.values, at, at+int(length), offset); err != nil {
+			return err
 		}
 		lengths, at = lengths[size:], at+int(length)
 	}

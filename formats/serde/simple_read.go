@@ -2,6 +2,7 @@ package serde
 
 import (
 	"bytes"
+	"strings"
 
 	"hq/formats"
 	"hq/internal/conf"
@@ -44,6 +45,7 @@ func (Simple) NewDecoder(options *formats.ReadOptions) (*Decoder, error) {
 			syntax:           syntax,
 			zone:             types.NewZone(options.Zone),
 			extendedBooleans: options.Enabled(conf.ExtendedBooleans.Name()),
+			nullHasDigits:    strings.ContainsAny(syntax.null, "0123456789"),
 			timestamps:       timestamps,
 		},
 		columns:    options.Columns,

@@ -2,7 +2,6 @@ package serde
 
 import (
 	"encoding/base64"
-	"strings"
 
 	"hq/vector"
 	"hq/vector/kernel"
@@ -14,6 +13,7 @@ type textContext struct {
 	*syntax
 	zone             *types.Zone
 	extendedBooleans bool
+	nullHasDigits    bool // so that the kernels might take it for a value
 	timestamps       *timestampParser
 
 	hasEscapes bool // the batch holds the escape byte
@@ -137,8 +137,8 @@ func parseOne[T any](p *textParser, out *vector.Vector, row int, data []byte, fi
 // plainNumbers reads into digits the fields that need no full parser, and returns their scales.
 func (p *textParser) plainNumbers(digits []int64, data []byte, fields []vector.Span) []uint8 {
 	p.scales = vector.Resized(p.scales, len(fields))
-	if strings.ContainsAny(p.null, "0123456789") {
-		kernel.Fill(p.scales, kernel.NotPlain) // a number may stand for NULL
+	if p.nullHasDigits {
+		kernel.Fill(p.scales, kernel.NotPlain)
 	} else {
 		kernel.PlainNumbers(digits, p.scales, data, fields)
 	}
@@ -205,10 +205,21 @@ func (p *textParser) floats(out *vector.Vector, data []byte, fields []vector.Spa
 const shortestDate = 8
 
 func (p *textParser) dates(out *vector.Vector, data []byte, fields []vector.Span) {
-	parseEach(p, out, out.Ints, data, fields, func(b []byte) (int64, bool) {
-		days, ok := types.ParseDate(b)
-		return days, ok && len(b) >= shortestDate
-	})
+	if p.nullHasDigits {
+		kernel.Fill(out.Ints, kernel.NotPlainDate)
+	} else {
+		kernel.PlainDates(out.Ints, data, fields)
+	}
+	for i, days := range out.Ints {
+		if days == kernel.NotPlainDate {
+			out.Ints[i] = parseOne(p, out, i, data, fields[i], parseDate)
+		}
+	}
+}
+
+func parseDate(text []byte) (int64, bool) {
+	days, ok := types.ParseDate(text)
+	return days, ok && len(text) >= shortestDate
 }
 
 func (p *textParser) strings(out *vector.Vector, data []byte, fields []vector.Span) {

@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/bits"
 	"unsafe"
+
+	"hq/vector/types"
 )
 
 //go:generate go run ./gen/text -out text_amd64.s -stubs text_amd64.go -pkg kernel
@@ -160,4 +162,32 @@ func plainNumber(text []byte) (digits int64, scale uint8) {
 		return 0, NotPlain
 	}
 	return -digits, scale
+}
+
+// NotPlainDate is what PlainDates gives a field that it leaves to a full parser.
+const NotPlainDate = -1 << 63
+
+// PlainDates reads the fields that are a date as yyyy-MM-dd, into days from 1970. It leaves all other
+// fields, the year 0, 29 February, and fields that start in the last 15 bytes of data.
+func PlainDates[S ~textSpan](days []int64, data []byte, fields []S) {
+	days, done := days[:len(fields)], 0
+	if useAVX2 && len(fields) >= 4 && len(data) >= 16 {
+		done = len(fields) &^ 3
+		plainDatesAVX2(days, data, textSpans(fields[:done]))
+	}
+	plainDatesGo(days[done:], data, textSpans(fields[done:]))
+}
+
+func plainDatesGo(days []int64, data []byte, fields []textSpan) {
+	for i, field := range fields {
+		days[i] = NotPlainDate
+		if field.Len != 10 || int(field.Off)+16 > len(data) {
+			continue
+		}
+		text := data[field.Off : field.Off+10]
+		shaped := text[0]-'0' <= 9 && text[4] == '-' && text[7] == '-' && text[9]-'0' <= 9
+		if x, ok := types.ParseDate(text); ok && shaped && string(text[:4]) != "0000" && string(text[5:]) != "02-29" {
+			days[i] = x
+		}
+	}
 }

@@ -24,3 +24,9 @@ func plainNumbersAVX2(digits []int64, scales []uint8, data []byte, fields []stru
 	Off uint32
 	Len uint32
 })
+
+//go:noescape
+func plainDatesAVX2(days []int64, data []byte, fields []struct {
+	Off uint32
+	Len uint32
+})

@@ -318,3 +318,206 @@ GLOBL textHundreds<>(SB), RODATA|NOPTR, $16
 DATA textMyriads<>+0(SB)/8, $0x0001271000012710
 DATA textMyriads<>+8(SB)/8, $0x0001271000012710
 GLOBL textMyriads<>(SB), RODATA|NOPTR, $16
+
+DATA dateConstant1<>+0(SB)/8, $0x0908060503020100
+DATA dateConstant1<>+8(SB)/8, $0x8080808080800704
+DATA dateConstant1<>+16(SB)/8, $0x0908060503020100
+DATA dateConstant1<>+24(SB)/8, $0x8080808080800704
+GLOBL dateConstant1<>(SB), RODATA|NOPTR, $32
+
+DATA dateConstant2<>+0(SB)/8, $0x3030303030303030
+DATA dateConstant2<>+8(SB)/8, $0x0000000000002d2d
+DATA dateConstant2<>+16(SB)/8, $0x3030303030303030
+DATA dateConstant2<>+24(SB)/8, $0x0000000000002d2d
+GLOBL dateConstant2<>(SB), RODATA|NOPTR, $32
+
+DATA dateConstant3<>+0(SB)/8, $0x1f1e1f1e1f1c1f00
+DATA dateConstant3<>+8(SB)/8, $0x0000001f1e1f1e1f
+DATA dateConstant3<>+16(SB)/8, $0x1f1e1f1e1f1c1f00
+DATA dateConstant3<>+24(SB)/8, $0x0000001f1e1f1e1f
+GLOBL dateConstant3<>(SB), RODATA|NOPTR, $32
+
+DATA dateConstant4<>+0(SB)/8, $0x0202010100070600
+DATA dateConstant4<>+8(SB)/8, $0x0000000505040403
+DATA dateConstant4<>+16(SB)/8, $0x0202010100070600
+DATA dateConstant4<>+24(SB)/8, $0x0000000505040403
+GLOBL dateConstant4<>(SB), RODATA|NOPTR, $32
+
+DATA dateConstant5<>+0(SB)/8, $0x04030201000b0a00
+DATA dateConstant5<>+8(SB)/8, $0x0000000908070605
+DATA dateConstant5<>+16(SB)/8, $0x04030201000b0a00
+DATA dateConstant5<>+24(SB)/8, $0x0000000908070605
+GLOBL dateConstant5<>(SB), RODATA|NOPTR, $32
+
+DATA dateConstant6<>+0(SB)/8, $0x0000000000000001
+DATA dateConstant6<>+8(SB)/8, $0x0000000000000001
+DATA dateConstant6<>+16(SB)/8, $0x0000000000000001
+DATA dateConstant6<>+24(SB)/8, $0x0000000000000001
+GLOBL dateConstant6<>(SB), RODATA|NOPTR, $32
+
+// func plainDatesAVX2(days []int64, data []byte, fields []struct{Off uint32; Len uint32})
+// Requires: AVX, AVX2, CMOV
+TEXT ·plainDatesAVX2(SB), NOSPLIT, $0-72
+	MOVQ         days_base+0(FP), AX
+	MOVQ         data_base+24(FP), CX
+	MOVQ         data_len+32(FP), DX
+	MOVQ         fields_base+48(FP), BX
+	MOVQ         fields_len+56(FP), SI
+	XORL         DI, DI
+	SUBQ         $0x10, DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+
+four:
+	MOVL        (BX)(DI*8), R8
+	CMPQ        R8, DX
+	CMOVQHI     DX, R8
+	VMOVDQU     (CX)(R8*1), X1
+	MOVL        16(BX)(DI*8), R8
+	CMPQ        R8, DX
+	CMOVQHI     DX, R8
+	VINSERTI128 $0x01, (CX)(R8*1), Y1, Y1
+	VPSHUFB     dateConstant1<>+0(SB), Y1, Y2
+	VPXOR       dateConstant2<>+0(SB), Y2, Y2
+	MOVL        8(BX)(DI*8), R8
+	CMPQ        R8, DX
+	CMOVQHI     DX, R8
+	VMOVDQU     (CX)(R8*1), X3
+	MOVL        24(BX)(DI*8), R8
+	CMPQ        R8, DX
+	CMOVQHI     DX, R8
+	VINSERTI128 $0x01, (CX)(R8*1), Y3, Y3
+	VPSHUFB     dateConstant1<>+0(SB), Y3, Y4
+	VPXOR       dateConstant2<>+0(SB), Y4, Y4
+	VPUNPCKLQDQ Y4, Y2, Y5
+	VPUNPCKHQDQ Y4, Y2, Y2
+
+	// A lane of wrong that is not zero marks a field that is left.
+	VPSUBUSB   dateConstant7<>+0(SB), Y5, Y4
+	VPOR       Y2, Y4, Y2
+	VMOVDQU    (BX)(DI*8), Y4
+	VPSRLQ     $0x20, Y4, Y6
+	VPXOR      dateConstant8<>+0(SB), Y6, Y6
+	VPOR       Y6, Y2, Y2
+	VPAND      dateConstant9<>+0(SB), Y4, Y4
+	VPCMPGTQ   Y0, Y4, Y4
+	VPOR       Y4, Y2, Y2
+	VPMADDUBSW dateConstant10<>+0(SB), Y5, Y4
+	VPMADDWD   dateConstant11<>+0(SB), Y4, Y5
+	VPSRLQ     $0x20, Y4, Y6
+	VPMINUB    dateConstant12<>+0(SB), Y6, Y6
+	VPSRLQ     $0x30, Y4, Y4
+	VMOVDQU    dateConstant3<>+0(SB), Y7
+	VPSHUFB    Y6, Y7, Y7
+	VPCMPGTQ   Y7, Y4, Y7
+	VPOR       Y7, Y2, Y2
+	VPMINUW    Y5, Y4, Y7
+	VMOVDQU    dateConstant6<>+0(SB), Y8
+	VPCMPGTQ   Y7, Y8, Y7
+	VPOR       Y7, Y2, Y2
+	VMOVDQU    dateConstant13<>+0(SB), Y7
+	VPCMPGTQ   Y6, Y7, Y7
+	VPADDQ     Y5, Y7, Y5
+	VPMULUDQ   dateConstant14<>+0(SB), Y5, Y7
+	VPSRLQ     $0x13, Y7, Y7
+	VMOVDQU    dateConstant5<>+0(SB), Y8
+	VPSHUFB    Y6, Y8, Y8
+	VPMULUDQ   dateConstant15<>+0(SB), Y8, Y8
+	VPMULUDQ   dateConstant16<>+0(SB), Y5, Y5
+	VPSRLQ     $0x02, Y5, Y5
+	VPSRLQ     $0x02, Y7, Y9
+	VMOVDQU    dateConstant4<>+0(SB), Y10
+	VPSHUFB    Y6, Y10, Y6
+	VPADDQ     Y5, Y8, Y8
+	VPADDQ     Y9, Y8, Y8
+	VPADDQ     Y6, Y8, Y8
+	VPADDQ     Y4, Y8, Y8
+	VPADDQ     dateConstant17<>+0(SB), Y7, Y4
+	VPSUBQ     Y4, Y8, Y8
+	VMOVDQU    dateConstant18<>+0(SB), Y4
+	VPCMPEQQ   dateConstant19<>+0(SB), Y2, Y2
+	VPBLENDVB  Y2, Y8, Y4, Y4
+	VMOVDQU    Y4, (AX)(DI*8)
+	ADDQ       $0x04, DI
+	CMPQ       DI, SI
+	JLT        four
+	VZEROUPPER
+	RET
+
+DATA dateConstant7<>+0(SB)/8, $0x0909090909090909
+DATA dateConstant7<>+8(SB)/8, $0x0909090909090909
+DATA dateConstant7<>+16(SB)/8, $0x0909090909090909
+DATA dateConstant7<>+24(SB)/8, $0x0909090909090909
+GLOBL dateConstant7<>(SB), RODATA|NOPTR, $32
+
+DATA dateConstant8<>+0(SB)/8, $0x000000000000000a
+DATA dateConstant8<>+8(SB)/8, $0x000000000000000a
+DATA dateConstant8<>+16(SB)/8, $0x000000000000000a
+DATA dateConstant8<>+24(SB)/8, $0x000000000000000a
+GLOBL dateConstant8<>(SB), RODATA|NOPTR, $32
+
+DATA dateConstant9<>+0(SB)/8, $0x00000000ffffffff
+DATA dateConstant9<>+8(SB)/8, $0x00000000ffffffff
+DATA dateConstant9<>+16(SB)/8, $0x00000000ffffffff
+DATA dateConstant9<>+24(SB)/8, $0x00000000ffffffff
+GLOBL dateConstant9<>(SB), RODATA|NOPTR, $32
+
+DATA dateConstant10<>+0(SB)/8, $0x010a010a010a010a
+DATA dateConstant10<>+8(SB)/8, $0x010a010a010a010a
+DATA dateConstant10<>+16(SB)/8, $0x010a010a010a010a
+DATA dateConstant10<>+24(SB)/8, $0x010a010a010a010a
+GLOBL dateConstant10<>(SB), RODATA|NOPTR, $32
+
+DATA dateConstant11<>+0(SB)/8, $0x0000000000010064
+DATA dateConstant11<>+8(SB)/8, $0x0000000000010064
+DATA dateConstant11<>+16(SB)/8, $0x0000000000010064
+DATA dateConstant11<>+24(SB)/8, $0x0000000000010064
+GLOBL dateConstant11<>(SB), RODATA|NOPTR, $32
+
+DATA dateConstant12<>+0(SB)/8, $0x000000000000000d
+DATA dateConstant12<>+8(SB)/8, $0x000000000000000d
+DATA dateConstant12<>+16(SB)/8, $0x000000000000000d
+DATA dateConstant12<>+24(SB)/8, $0x000000000000000d
+GLOBL dateConstant12<>(SB), RODATA|NOPTR, $32
+
+DATA dateConstant13<>+0(SB)/8, $0x0000000000000003
+DATA dateConstant13<>+8(SB)/8, $0x0000000000000003
+DATA dateConstant13<>+16(SB)/8, $0x0000000000000003
+DATA dateConstant13<>+24(SB)/8, $0x0000000000000003
+GLOBL dateConstant13<>(SB), RODATA|NOPTR, $32
+
+DATA dateConstant14<>+0(SB)/8, $0x000000000000147b
+DATA dateConstant14<>+8(SB)/8, $0x000000000000147b
+DATA dateConstant14<>+16(SB)/8, $0x000000000000147b
+DATA dateConstant14<>+24(SB)/8, $0x000000000000147b
+GLOBL dateConstant14<>(SB), RODATA|NOPTR, $32
+
+DATA dateConstant15<>+0(SB)/8, $0x000000000000001e
+DATA dateConstant15<>+8(SB)/8, $0x000000000000001e
+DATA dateConstant15<>+16(SB)/8, $0x000000000000001e
+DATA dateConstant15<>+24(SB)/8, $0x000000000000001e
+GLOBL dateConstant15<>(SB), RODATA|NOPTR, $32
+
+DATA dateConstant16<>+0(SB)/8, $0x00000000000005b5
+DATA dateConstant16<>+8(SB)/8, $0x00000000000005b5
+DATA dateConstant16<>+16(SB)/8, $0x00000000000005b5
+DATA dateConstant16<>+24(SB)/8, $0x00000000000005b5
+GLOBL dateConstant16<>(SB), RODATA|NOPTR, $32
+
+DATA dateConstant17<>+0(SB)/8, $0x00000000000afa6d
+DATA dateConstant17<>+8(SB)/8, $0x00000000000afa6d
+DATA dateConstant17<>+16(SB)/8, $0x00000000000afa6d
+DATA dateConstant17<>+24(SB)/8, $0x00000000000afa6d
+GLOBL dateConstant17<>(SB), RODATA|NOPTR, $32
+
+DATA dateConstant18<>+0(SB)/8, $0x8000000000000000
+DATA dateConstant18<>+8(SB)/8, $0x8000000000000000
+DATA dateConstant18<>+16(SB)/8, $0x8000000000000000
+DATA dateConstant18<>+24(SB)/8, $0x8000000000000000
+GLOBL dateConstant18<>(SB), RODATA|NOPTR, $32
+
+DATA dateConstant19<>+0(SB)/8, $0x0000000000000000
+DATA dateConstant19<>+8(SB)/8, $0x0000000000000000
+DATA dateConstant19<>+16(SB)/8, $0x0000000000000000
+DATA dateConstant19<>+24(SB)/8, $0x0000000000000000
+GLOBL dateConstant19<>(SB), RODATA|NOPTR, $32

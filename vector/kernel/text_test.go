@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 )
 
 // randomText draws from alphabet, with runs of filler of a length that varies from text to text.
@@ -106,6 +107,38 @@ func TestPlainNumbersAgreeWithStrconv(t *testing.T) {
 			whole, fraction, _ := strings.Cut(string(text[field.Off:field.Off+field.Len]), ".")
 			if want, err := strconv.ParseInt(whole+fraction, 10, 64); err != nil || digits[i] != want || int(scales[i]) != len(fraction) {
 				t.Fatalf("%s.%s: got %d at scale %d", whole, fraction, digits[i], scales[i])
+			}
+		}
+	}
+	if plain < 10000 {
+		t.Errorf("only %d fields were plain", plain)
+	}
+}
+
+func TestPlainDatesAgreeWithTheCalendar(t *testing.T) {
+	r := rand.New(rand.NewPCG(4, 4))
+	plain := 0
+	for range 3000 {
+		var text []byte
+		for range r.IntN(40) {
+			text = append(time.Unix(r.Int64N(315e9)-62167219200, 0).UTC().AppendFormat(text, time.DateOnly), '|')
+		}
+		for range len(text) / 20 {
+			text[r.IntN(len(text))] = "0000112339-|/: \xb1"[r.IntN(16)]
+		}
+		fields := append([]textSpan{{0, MissingField}}, spansBetween(text, "|")...)
+		days, twinDays := make([]int64, len(fields)), make([]int64, len(fields))
+		PlainDates(days, text, fields)
+		if plainDatesGo(twinDays, text, fields); !slices.Equal(days, twinDays) {
+			t.Fatalf("%q: got %v, twin %v", text, days, twinDays)
+		}
+		for i, field := range fields {
+			if days[i] == NotPlainDate {
+				continue
+			}
+			plain++
+			if want, err := time.Parse(time.DateOnly, string(text[field.Off:field.Off+field.Len])); err != nil || days[i] != want.Unix()/86400 {
+				t.Fatalf("%s: got %d", text[field.Off:field.Off+field.Len], days[i])
 			}
 		}
 	}

@@ -18,6 +18,7 @@ func main() {
 	findEither()
 	nextFields()
 	plainNumbers()
+	plainDates()
 	build.Generate()
 }
 
