@@ -12,7 +12,8 @@ func patternFuncs() []*udf.Func {
 	const patterns = " The pattern is Java's: see hive.datetime.formatter."
 	return []*udf.Func{
 		{Name: "date_format", Usage: "date_format(t, pattern)", Bind: bindDateFormat,
-			Doc:      "A date or timestamp as text; NULL if the pattern is wrong." + patterns,
+			Doc: "A date or timestamp as text; NULL if the pattern is wrong." + patterns +
+				" The letter z knows the English names of common zones only; for another it prints the abbreviation of the zone database, or the distance from GMT.",
 			Examples: udf.Examples("date_format('2021-08-09 15:04:05', 'EEE, d MMM yyyy hh:mm a')", "Mon, 9 Aug 2021 03:04 PM")},
 		{Name: "from_unixtime", Usage: "from_unixtime(seconds[, pattern])", Bind: bindFromUnixTime,
 			Doc:      "Seconds from 1970 as text, in the session's zone." + patterns,
