@@ -55,6 +55,10 @@ func (r *runner) runHiveQL(ctx context.Context, text string) error {
 }
 
 func (r *runner) write(text []byte) error {
+	// A user's wide pipes share a quota, so a small result does not take one.
+	if len(text) > 32<<10 {
+		r.widened.Do(func() { widenPipe(r.Out) })
+	}
 	if _, err := r.Out.Write(text); err != nil {
 		r.outErr = fmt.Errorf("could not write to standard output: %w", err)
 	}

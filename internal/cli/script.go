@@ -30,6 +30,7 @@ type runner struct {
 	session         *ql.Session
 	silent, verbose bool
 	sourceDepth     int
+	widened         sync.Once
 	errMu           sync.Mutex
 	outErr          error // once standard output has failed, no statement can show its rows
 }
