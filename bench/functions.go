@@ -106,9 +106,11 @@ func functionCases() ([]benchCase, error) {
 }
 
 // functionQuery returns a query that needs a call's result for every row, and gives one row.
-// The call of a table function names a column v.
+// The call of a table function names a column v. A call may also be a whole query.
 func functionQuery(kind udf.Kind, call string, engine int) string {
 	switch {
+	case strings.HasPrefix(call, "SELECT "):
+		return call
 	case kind == udf.Aggregate:
 		return "SELECT min(v), max(v), count(v) FROM (SELECT " + call + " AS v FROM t GROUP BY g) r"
 	case kind == udf.Window:
