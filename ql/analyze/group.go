@@ -68,10 +68,13 @@ func (a *analyzer) newGrouping(by *parse.GroupBy, items []itemSource, r *relatio
 	}
 	bindKey := func(e parse.Expr) (*expr.Expr, error) {
 		position, err := listPosition(e, len(items), conf.GroupByPosition.Get(a.Call.Settings), "GROUP BY")
-		switch {
-		case err != nil:
+		if err != nil {
 			return nil, err
-		case position < 0:
+		}
+		if position < 0 {
+			position = g.rows.aliasPosition(e, items)
+		}
+		if position < 0 {
 			return g.rows.bind(e)
 		}
 		it, err := g.rows.item(items[position])
@@ -95,6 +98,18 @@ func (a *analyzer) newGrouping(by *parse.GroupBy, items []itemSource, r *relatio
 		err = g.listSets(by, keys, sets)
 	}
 	return g, err
+}
+
+// aliasPosition returns the index of the item that e names, if e is a name that no column has; or -1.
+func (b *binder) aliasPosition(e parse.Expr, items []itemSource) int {
+	name, ok := e.(*parse.Ident)
+	if !ok {
+		return -1
+	}
+	if column, err := b.lookup(e, "", name.Name); column != nil || err != nil {
+		return -1
+	}
+	return slices.IndexFunc(items, func(it itemSource) bool { return it.name == name.Name })
 }
 
 // listSets works out the grouping sets. The keys are as written, with any repeats.

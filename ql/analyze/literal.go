@@ -126,7 +126,7 @@ func (b *binder) interval(e *parse.Interval) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	return b.resolve(e, "*", one, builtin.FoldCall(b.Call, value.To(types.Int)))
+	return b.resolve(e, "internal_interval", one, builtin.FoldCall(b.Call, value.To(types.Int)))
 }
 
 // secondsInterval reads a count of seconds, which alone among the units may have a fraction.

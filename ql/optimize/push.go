@@ -9,6 +9,10 @@ import (
 	"hq/vector/expr"
 )
 
+// maxWanted is how many calls there may be in what a parent asks of a shared node. The OR of those
+// would otherwise double at each link of a chain of shared nodes.
+const maxWanted = 64
+
 // A pusher moves conditions towards the scans. Lists of conditions are in the order of evaluation.
 // It builds new nodes, each with the columns of the one that it replaces.
 type pusher struct {
@@ -46,22 +50,37 @@ func (p *pusher) into(in *plan.Node, conditions []*expr.Expr) *plan.Node {
 	if !possible {
 		return algebra.Empty(in.Out)
 	}
-	movable, _ := algebra.Split(conditions, safe)
-	p.wanted[in] = append(p.wanted[in], connect(expr.And, movable))
+	calls := 0
+	asked, _ := algebra.Split(conditions, func(cond *expr.Expr) bool {
+		return safe(cond) && !cond.Any(func(e *expr.Expr) bool {
+			calls += min(len(e.Args), 1)
+			return calls > maxWanted
+		})
+	})
+	p.wanted[in] = append(p.wanted[in], connect(expr.And, asked))
 	return algebra.Filter(in, conditions...)
 }
 
-// tidy splits conditions at AND, and drops repeats and TRUE. It also reports whether any row can pass.
-func tidy(conditions []*expr.Expr) (_ []*expr.Expr, possible bool) {
-	if len(conditions) == 0 {
-		return nil, true
+// tidy splits conditions at AND, and drops TRUE. It also reports whether any row can pass.
+func tidy(conditions []*expr.Expr) (parts []*expr.Expr, possible bool) {
+	parts = make([]*expr.Expr, 0, len(conditions))
+	for _, cond := range conditions {
+		if cond.Is(expr.And) {
+			parts = append(parts, expr.Conjuncts(cond)...)
+		} else {
+			parts = append(parts, cond)
+		}
 	}
-	all := connect(expr.And, expr.Conjuncts(expr.All(conditions)))
-	if isBool(all, true) {
-		return nil, true
+	parts = slices.DeleteFunc(parts, func(part *expr.Expr) bool { return isBool(part, true) })
+	return parts, !slices.ContainsFunc(parts, algebra.IsConstant)
+}
+
+// distinct drops the repeats among tidy conditions.
+func distinct(conditions []*expr.Expr) []*expr.Expr {
+	if len(conditions) < 2 {
+		return conditions
 	}
-	conditions = expr.Conjuncts(all)
-	return conditions, !slices.ContainsFunc(conditions, algebra.IsConstant)
+	return expr.Conjuncts(connect(expr.And, conditions))
 }
 
 func (p *pusher) push(n *plan.Node, conditions []*expr.Expr) *plan.Node {
@@ -72,11 +91,11 @@ func (p *pusher) push(n *plan.Node, conditions []*expr.Expr) *plan.Node {
 	var below, above []*expr.Expr
 	switch op := n.Op.(type) {
 	case *plan.Scan, *plan.Values:
-		return algebra.Filter(n, conditions...)
+		return algebra.Filter(n, distinct(conditions)...)
 	case *plan.Filter:
 		return algebra.Keep(p.into(n.In[0], append(expr.Conjuncts(op.Cond), conditions...)), n.Out)
 	case *plan.Join:
-		return p.join(n, op, conditions)
+		return p.join(n, op, distinct(conditions))
 	case *plan.Union:
 		return p.union(n, conditions)
 	case *plan.Project:
@@ -144,7 +163,7 @@ func (p *pusher) rewritten(conditions, columns, exprs []*expr.Expr) (below, abov
 		switch {
 		case !ok || !builtin.Deterministic(cond) || above != nil && algebra.CanFail(moved):
 			above = append(above, cond)
-		case p.thorough:
+		case p.thorough && moved != cond:
 			below = append(below, p.simplify(moved))
 		default:
 			below = append(below, moved)
@@ -185,7 +204,7 @@ func (p *pusher) union(n *plan.Node, conditions []*expr.Expr) *plan.Node {
 	var inputs []*plan.Node
 	for _, in := range n.In {
 		var own []*expr.Expr
-		if conditions != nil {
+		if len(conditions) > 0 {
 			own = algebra.Map(conditions, algebra.Define(n.Out, in.Out).Substitute)
 		}
 		if in = p.into(in, own); !algebra.IsEmpty(in) {

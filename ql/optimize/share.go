@@ -9,8 +9,8 @@ import (
 	"hq/vector/expr"
 )
 
-// copyBudget is how many columns, summed over nodes, copyCheap may add to a plan.
-const copyBudget = 100_000
+// copyBudget is how many nodes copyCheap may add to a plan.
+const copyBudget = 1000
 
 // copyCheap gives each parent its own copy of a shared node that only streams a table. Reading the
 // table again, with that parent's filters and columns, beats storing its rows. The branches of an
@@ -24,7 +24,7 @@ func copyCheap(o *optimizer) {
 	var copyTree func(*plan.Node) *plan.Node
 	copyTree = func(n *plan.Node) *plan.Node { return algebra.Node(n.Op, n.Out, algebra.Map(n.In, copyTree)...) }
 	for _, n := range o.nodes() {
-		size, cheap := 1+len(n.Out), streams(n)
+		size, cheap := 1, streams(n)
 		for i, in := range n.In {
 			size, cheap = size+sizes[in], cheap && sizes[in] > 0
 			if o.shared(in) && sizes[in] > 0 {
