@@ -58,7 +58,7 @@ func bindSHA2(c *udf.Call) error {
 func bindAES(apply func(dst, s []byte, block cipher.Block) ([]byte, bool), accepted func(*types.Type) bool) func(*udf.Call) error {
 	return func(c *udf.Call) error {
 		err := cmp.Or(c.Require("binary", accepted, 0), c.Require("a string or binary", isBytes, 1),
-			c.Signature(types.Binary, c.TextOrBinary(0), c.TextOrBinary(1)))
+			c.Signature(types.Binary, types.Binary, types.Binary))
 		if err != nil {
 			return err
 		}

@@ -1,7 +1,6 @@
 package format
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -10,7 +9,11 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/language"
 
 	"hq/ops/udf"
 	"hq/ops/udf/internal/chars"
@@ -128,6 +131,7 @@ func (d *directive) check() error {
 type printer struct {
 	zone   *time.Location
 	number number
+	upper  cases.Caser
 }
 
 func bindPrintf(c *udf.Call) error {
@@ -140,7 +144,7 @@ func bindPrintf(c *udf.Call) error {
 			c.Cast(i, types.Double)
 		}
 	}
-	formats, p := udf.NewCompiler(c, 0, parseFormat), printer{zone: c.Env.Zone}
+	formats, p := udf.NewCompiler(c, 0, parseFormat), printer{zone: c.Env.Zone, upper: cases.Upper(language.Und)}
 	return udf.RowsWithNulls(c, func(args []*vector.Vector, i int, out *vector.Vector) error {
 		if args[0].Nulls.Has(i) {
 			out.AppendNull()
@@ -178,8 +182,12 @@ func (p *printer) appendDirective(dst []byte, d *directive, args []*vector.Vecto
 			return dst, fmt.Errorf("%%%c cannot write this %s", d.conversion, args[d.argument].Type)
 		}
 	}
-	if d.upper {
-		dst = append(dst[:start], bytes.ToUpper(dst[start:])...)
+	if d.upper && chars.ASCII(dst[start:]) {
+		for k, c := range dst[start:] {
+			dst[start+k] = byte(unicode.ToUpper(rune(c)))
+		}
+	} else if d.upper {
+		dst = append(dst[:start], p.upper.Bytes(dst[start:])...)
 	}
 	at, filler := start, byte(' ')
 	if d.has('-') {

@@ -10,6 +10,7 @@ import (
 	"hq/internal/conf"
 	"hq/ops/udf"
 	"hq/ops/udf/internal/chars"
+	"hq/vector"
 	"hq/vector/expr"
 	"hq/vector/types"
 )
@@ -97,21 +98,28 @@ func bindMask(hidden stretch) func(*udf.Call) error {
 		if err := m.readOptions(c); err != nil {
 			return err
 		}
-		t := c.Args[0].Type
-		switch c.Returns(resultType(t)); {
-		case t.IsText():
-			return udf.UnaryText(c, func(dst, s []byte) ([]byte, bool) {
-				masked := m.appendText(dst, s)
-				return masked[:len(dst)+len(types.FitText(c.Type, masked[len(dst):]))], true
-			})
-		case t.IsInteger():
-			return udf.Unary(c, func(x int64) (int64, bool) { return types.Wrap(t.Kind, m.integer(x)), true })
-		case t.Kind == types.KindDate:
-			return udf.Unary(c, func(days int64) (int64, bool) { return m.date(c, days), true })
-		}
-		c.Instead = expr.Constant(c.Type, types.Null)
-		return nil
+		err := m.adapt(c)
+		ofValue := c.Kernel // which must not see an option that is NULL
+		c.Kernel = func(args []*vector.Vector, n int, out *vector.Vector) error { return ofValue(args[:1], n, out) }
+		return err
 	}
+}
+
+func (m *masker) adapt(c *udf.Call) error {
+	t := c.Args[0].Type
+	switch c.Returns(resultType(t)); {
+	case t.IsText():
+		return udf.UnaryText(c, func(dst, s []byte) ([]byte, bool) {
+			masked := m.appendText(dst, s)
+			return masked[:len(dst)+len(types.FitText(c.Type, masked[len(dst):]))], true
+		})
+	case t.IsInteger():
+		return udf.Unary(c, func(x int64) (int64, bool) { return types.Wrap(t.Kind, m.integer(x)), true })
+	case t.Kind == types.KindDate:
+		return udf.Unary(c, func(days int64) (int64, bool) { return m.date(c, days), true })
+	}
+	c.Instead = expr.Constant(c.Type, types.Null)
+	return nil
 }
 
 func (m *masker) readOptions(c *udf.Call) error {

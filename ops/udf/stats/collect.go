@@ -213,3 +213,27 @@ func (a *collector) Final(groups []uint32, out *vector.Vector) error {
 	out.Kids[0].AppendRows(values, rows)
 	return checkBytes(out)
 }
+
+// A distinctCounter gives the size of a set, counted from a number.
+type distinctCounter struct {
+	*collector
+	from int
+}
+
+func bindDistinctCount(c *udf.Call) error {
+	if err := c.Signature(types.BigInt, nil); err != nil {
+		return err
+	}
+	t := c.Args[0].Type
+	c.StateType = types.Array(t)
+	c.NewAccumulator = func() udf.Accumulator { return distinctCounter{collector: newSetCollector(t)} }
+	return nil
+}
+
+func (a distinctCounter) Final(groups []uint32, out *vector.Vector) error {
+	_, members := a.contents()
+	for _, group := range groups {
+		out.AppendInt(int64(a.from + len(members[group])))
+	}
+	return nil
+}

@@ -73,7 +73,7 @@ func bindRank(t *types.Type, result func(*ranks) float64) func(*udf.Call) error 
 
 // A denseRanker collects the distinct keys that come before the hypothetical row.
 type denseRanker struct {
-	*collector
+	distinctCounter
 	orders []keyOrder
 	keys   *vector.Vector
 }
@@ -90,7 +90,9 @@ func bindDenseRank(c *udf.Call) error {
 	key := udf.NumberedColumns("key", fields)
 	c.Returns(types.BigInt)
 	c.StateType = types.Array(key)
-	c.NewAccumulator = func() udf.Accumulator { return &denseRanker{newSetCollector(key), orders, vector.New(key)} }
+	c.NewAccumulator = func() udf.Accumulator {
+		return &denseRanker{distinctCounter{newSetCollector(key), 1}, orders, vector.New(key)}
+	}
 	return nil
 }
 
@@ -107,12 +109,4 @@ func (a *denseRanker) Update(groups []uint32, args []*vector.Vector) error {
 		a.keys.EndStruct()
 	}
 	return a.collector.Update(groups, []*vector.Vector{a.keys})
-}
-
-func (a *denseRanker) Final(groups []uint32, out *vector.Vector) error {
-	_, members := a.contents()
-	for _, group := range groups {
-		out.AppendInt(int64(len(members[group]) + 1))
-	}
-	return nil
 }

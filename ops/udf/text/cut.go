@@ -104,12 +104,7 @@ func cutChars(s []byte, start, length int) (from, to int) {
 }
 
 func bindSubstringIndex(c *udf.Call) error {
-	err := cmp.Or(c.Arity(3, 3), c.RequireText(0, 1), c.Require("a number", (*types.Type).IsNumeric, 2))
-	if err != nil {
-		return err
-	}
-	c.Cast(2, types.Int)
-	if err := c.Signature(types.String, types.String, types.String, types.Int); err != nil {
+	if err := cmp.Or(c.RequireText(0, 1), c.Signature(types.String, types.String, types.String, types.Int)); err != nil {
 		return err
 	}
 	return udf.Part(c, func(s []byte, args []*vector.Vector, i int) ([]byte, bool) {

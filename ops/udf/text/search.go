@@ -75,12 +75,11 @@ func bindInstr(c *udf.Call) error {
 	if n, constant := c.Constant(3); constant && !n.Null && n.Int <= 0 {
 		return c.Errorf("the occurrence must be positive, not %d", n.Int)
 	}
-	_, constantStart := c.Constant(2)
 	return udf.Rows(c, func(args []*vector.Vector, i int, out *vector.Vector) error {
 		s, part, start, n := args[0].Bytes(i), args[1].Bytes(i), int(args[2].Ints[i]), int(args[3].Ints[i])
 		at := -1
 		switch {
-		case start == 0 && !constantStart: // GenericUDFInstr takes a constant 0 for the end
+		case start == 0:
 		case n <= 0:
 			out.AppendNull()
 			return nil

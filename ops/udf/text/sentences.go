@@ -26,16 +26,16 @@ const (
 		`(?:` + word + `|` + number + `)++(?:(?<=\p{N})` + suffix + `)?|[` + kanji + `]+|` +
 		`[` + katakana + kanaMark + `]+|[` + hiragana + kanaMark + `]+|.`
 
-	space    = `[\t\n\f\r\p{Zs}\u2028]`
-	closing  = `\p{Pe}\p{Pf}"'`
-	opening  = `\p{Ps}\p{Pi}"'`
-	stop     = `!?\u3002\uff01\uff1f`
-	period   = `.\uff0e`
-	sentence = `[^\p{Ll}\p{N}` + space + opening + closing + stop + period + `,\p{Mc}\p{Mn}\p{Me}\p{Cf}]`
+	space   = `[\t\n\f\r\p{Zs}\u2028]`
+	closing = `\p{Pe}\p{Pf}"'`
+	opening = `\p{Ps}\p{Pi}"'`
+	stop    = `!?\u3002\uff01\uff1f`
+	period  = `.\uff0e`
+	leadIn  = `[[` + opening + `][^\p{L}\p{N}\p{M}\p{Cf},` + space + closing + stop + period + `]]`
 	// A full stop ends a sentence only before a space and then something that could start one.
 	sentenceEndRule = `\u2029|[\u0964\u0965]` + space + `*|[` + stop + `][` + stop + period + closing + `]*` + space + `*\u2029?|` +
-		`[` + period + `][` + period + closing + `]*+(?:` + space + `++(?=[` + opening + `]*` + sentence + `)|` +
-		space + `{2,}+(?=\p{L})|` + space + `*+(?=[` + opening + `]+\p{L}))`
+		`[` + period + `][` + period + closing + `]*+(?:` + space + `++(?=[\p{L}&&\P{Ll}])|` +
+		space + `{2,}+(?=\p{L})|` + space + `*+(?=` + leadIn + `+\p{L}))`
 )
 
 func bindSentences(c *udf.Call) error {

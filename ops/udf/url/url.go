@@ -16,7 +16,7 @@ func Funcs() []*udf.Func {
 	return []*udf.Func{
 		{Name: "parse_url", Usage: "parse_url(url, part[, key])",
 			Doc: "A part of a URL: HOST, PATH, QUERY, REF, PROTOCOL, AUTHORITY, FILE or USERINFO; with QUERY and a key, that parameter's value. " +
-				"NULL unless the protocol is one that Java knows: http, https, ftp, file, jar or mailto.",
+				"NULL unless the protocol is one that Java knows: http, https, ftp, file, jar, jrt or mailto.",
 			Examples: udf.Examples("parse_url('https://example.com:81/a?x=1&y=2', 'HOST')", "example.com",
 				"parse_url('https://example.com:81/a?x=1&y=2', 'QUERY', 'y')", "2"),
 			Bind: bindParse},
@@ -84,7 +84,7 @@ func (p *parser) parse(url []byte) bool {
 		url = url[4:]
 	}
 	protocol, rest := cut(url, ':')
-	known := []string{"http", "https", "ftp", "file", "jar", "mailto"}
+	known := []string{"http", "https", "ftp", "file", "jar", "jrt", "mailto"}
 	index := slices.IndexFunc(known, func(name string) bool { return len(name) == len(protocol) && bytes.EqualFold(protocol, []byte(name)) })
 	if rest == nil || index < 0 {
 		return false

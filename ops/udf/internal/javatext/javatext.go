@@ -70,8 +70,14 @@ func HashCode(v *vector.Vector, i int) (hash int32, ok bool) {
 	case types.KindBigInt:
 		return int32(v.Ints[i] ^ v.Ints[i]>>32), true
 	case types.KindFloat:
+		if math.IsNaN(v.Floats[i]) {
+			return 0x7fc00000, true
+		}
 		return int32(math.Float32bits(float32(v.Floats[i]))), true
 	case types.KindDouble:
+		if math.IsNaN(v.Floats[i]) {
+			return 0x7ff80000, true
+		}
 		bits := math.Float64bits(v.Floats[i])
 		return int32(bits ^ bits>>32), true
 	case types.KindString:
