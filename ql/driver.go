@@ -264,7 +264,8 @@ func (d *driver) writeEnv() write.Env {
 
 func (d *driver) ddlEnv() ddl.Env {
 	return ddl.Env{
-		Env: d.writeEnv(),
+		Env:     d.writeEnv(),
+		HasJars: len(d.resources.added["jar"]) > 0,
 		Analyze: func(ctx context.Context, query *parse.Query) (*plan.Plan, error) {
 			return analyze.Query(ctx, d.analyzeEnv(), query)
 		},

@@ -13,16 +13,17 @@ import (
 )
 
 // order lists the packages from the bottom up: each may import only those before it.
-// A name that ends in /... covers a tree, whose packages may import one another.
+// A name that ends in /... covers a tree, whose packages may import one another,
+// but for those that are listed on their own.
 var order = strings.Fields(`
 	internal/fault internal/javaregex internal/jsonscan
-	vector/types vector/mem vector/kernel/... vector vector/expr vector/vectortest
+	vector/types/... vector/mem vector/kernel/... vector vector/expr vector/vectortest
 	internal/conf internal/sasl internal/vfs/... hdfsclient/...
-	formats formats/codec formats/serde formats/text formats/sequencefile formats/parquet/...
+	formats formats/formattest formats/codec formats/serde formats/text formats/sequencefile formats/parquet/...
 	formats/orc formats/rcfile formats/avro
-	ops/udf/... ops/eval ops/hashtable ops/order ops/spill ops/agg ops/window ops
+	ops/udf ops/hashtable ops/order ops/udf/... ops/eval ops/spill ops/agg ops/window ops
 	ppr inputformat
-	ql/parse ql/catalog ql/plan ql/analyze ql/optimize
+	ql/parse ql/catalog ql/plan ql/analyze/... ql/optimize
 	ql/write ql/ddl ql/exec ql/yarn
 	ql
 	ql/sqldriver internal/hs2 internal/cli
@@ -30,6 +31,9 @@ var order = strings.Fields(`
 `)
 
 func rank(pkg string) int {
+	if own := slices.Index(order, pkg); own >= 0 {
+		return own
+	}
 	return slices.IndexFunc(order, func(name string) bool {
 		tree, isTree := strings.CutSuffix(name, "/...")
 		return pkg == tree || isTree && strings.HasPrefix(pkg, tree+"/")

@@ -75,7 +75,8 @@ func (p *parser) operators(least int) Expr {
 }
 
 func (p *parser) prefixed(least int) Expr {
-	at, name, operand := p.here(), "", signPrecedence
+	var name string
+	at, operand := p.here(), signPrecedence
 	switch key := p.token().key; {
 	case key == "not" && least <= notPrecedence:
 		name, operand = "not", notPrecedence
