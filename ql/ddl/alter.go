@@ -117,7 +117,9 @@ func (a *alteration) alterStorage(s *formats.Storage) (handled bool, err error) 
 	switch action := a.stmt.Action.(type) {
 	case *parse.SetSerDe:
 		s.SerDe = cmp.Or(action.SerDe, s.SerDe)
-		setAll(s.Properties, action.Properties)
+		if setAll(s.Properties, action.Properties); action.SerDe != "" {
+			err = a.checkSerDe(a.stmt, s)
+		}
 	case *parse.UnsetProperties:
 		if !action.SerDe {
 			return false, nil

@@ -62,6 +62,9 @@ func (r *runner) declare(t *catalog.Table, s *parse.CreateTable) (err error) {
 	if t.Storage, err = write.NewStorage(r.Formats, s.RowFormat, s.FileFormat, conf.DefaultFileFormat.Get(r.Call.Settings)); err != nil {
 		return err
 	}
+	if err := r.checkSerDe(s, t.Storage); err != nil {
+		return err
+	}
 	t.Storage.Columns = columnsOf(s.Columns)
 	if s.Query == nil {
 		t.PartitionKeys = columnsOf(s.PartitionedBy)
@@ -89,6 +92,16 @@ func (r *runner) declare(t *catalog.Table, s *parse.CreateTable) (err error) {
 		}
 	}
 	return r.place(t, s.Location)
+}
+
+// checkSerDe refuses a class that Hive could not have loaded either, which is most likely misspelt.
+// Others can be declared even if hq cannot read them.
+func (r *runner) checkSerDe(at parse.Node, s *formats.Storage) error {
+	stock := []string{"org.apache.", "org.openx.", "parquet.hive.", "com.amazon."}
+	if _, err := r.Formats.Lookup(s); err == nil || r.HasJars || slices.ContainsFunc(stock, func(prefix string) bool { return strings.HasPrefix(s.SerDe, prefix) }) {
+		return nil
+	}
+	return refuse(at, "Cannot validate serde: %s", s.SerDe)
 }
 
 // place sets the location of a new table.
@@ -244,7 +257,9 @@ func (r *runner) createEmpty(t *catalog.Table, s *parse.CreateTable) error {
 			return err
 		}
 		defer tx.Close(r.ctx)
-		if found, err := vfs.Exists(r.ctx, r.Warehouse.FS, t.Location); err == nil && !found && !t.Partitioned() {
+		if found, err := vfs.Exists(r.ctx, r.Warehouse.FS, t.Location); err != nil {
+			return err
+		} else if !found && !t.Partitioned() && conf.StatsAutogather.Get(r.Call.Settings) {
 			t.Stats = catalog.Stats{HasFiles: true, HasRows: true}
 		}
 		if err := tx.MakeDir(r.ctx, t.Location); err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 
 	"hq/formats"
 	"hq/internal/fault"
@@ -27,7 +28,7 @@ func (r *runner) createFromQuery(t *catalog.Table, s *parse.CreateTable) error {
 	if err != nil {
 		return err
 	}
-	t.Storage.Columns, t.PartitionKeys = columnsLike(stored), columnsLike(keys)
+	t.Storage.Columns, t.PartitionKeys = numberRepeats(columnsLike(stored)), columnsLike(keys)
 	if len(stored) == 0 {
 		return refuse(s, "a table needs a column that is not a partition column")
 	}
@@ -79,6 +80,18 @@ func columnsLike(outputs []*expr.Expr) []formats.Column {
 	var columns []formats.Column
 	for _, output := range outputs {
 		columns = append(columns, formats.Column{Name: output.Name, Type: output.Type})
+	}
+	return columns
+}
+
+// numberRepeats names the columns of SELECT a, a, a as Hive does: a, a_1, a_2.
+func numberRepeats(columns []formats.Column) []formats.Column {
+	repeats := map[string]int{}
+	for i, column := range columns {
+		if n := repeats[column.Name]; n > 0 {
+			columns[i].Name += "_" + strconv.Itoa(n)
+		}
+		repeats[column.Name]++
 	}
 	return columns
 }

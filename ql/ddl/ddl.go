@@ -24,6 +24,8 @@ type Env struct {
 	Analyze func(context.Context, *parse.Query) (*plan.Plan, error)
 	// Execute optimizes a plan, and runs it with a sink for each root.
 	Execute func(context.Context, *plan.Plan, []ops.Sink) error
+	// HasJars says that the session has added a jar, which may hold any SerDe.
+	HasJars bool
 }
 
 // A Result is what a statement prints. Columns is empty if it prints nothing.

@@ -103,6 +103,7 @@ func statsParameters(stats catalog.Stats, modified int64) map[string]string {
 	}
 	if stats.HasRows {
 		parameters["numRows"], parameters["COLUMN_STATS_ACCURATE"] = itoa(stats.Rows), `{"BASIC_STATS":"true"}`
+		parameters["rawDataSize"] = "0" // as for any format whose SerDe does not measure it
 	}
 	return parameters
 }
@@ -121,13 +122,15 @@ func (d *description) gatherParameters() error {
 		if err != nil {
 			return err
 		}
-		sum := catalog.Stats{HasFiles: true, HasRows: true}
+		sum, accurate := catalog.Stats{HasFiles: true, HasRows: true}, true
 		for _, p := range parts {
 			sum.Files, sum.Bytes, sum.Rows = sum.Files+p.Stats.Files, sum.Bytes+p.Stats.Bytes, sum.Rows+p.Stats.Rows
-			sum.HasFiles, sum.HasRows = sum.HasFiles && p.Stats.HasFiles, sum.HasRows && p.Stats.HasRows
+			accurate = accurate && p.Stats.HasRows
 		}
 		d.parameters = tableParameters(d.table, sum)
-		d.parameters["numPartitions"] = strconv.Itoa(len(parts))
+		if d.parameters["numPartitions"] = strconv.Itoa(len(parts)); !accurate {
+			delete(d.parameters, "COLUMN_STATS_ACCURATE")
+		}
 	}
 	return nil
 }

@@ -33,26 +33,27 @@ func (r *runner) msck(s *parse.Msck) (*Result, error) {
 	var report []string
 	// The lock keeps a commit's directories from being taken for strays, or for missing.
 	err = r.locked(t, func(tx *write.Txn) error {
-		strays, missing, err := r.compare(tx.Table, picks, s.Drop || !s.Repair)
+		strays, missing, err := r.compare(tx.Table, picks)
 		if err != nil {
 			return err
 		}
+		report = slices.Concat(reportLine("Partitions not in metastore:", t, strays), reportLine("Partitions missing from filesystem:", t, missing))
 		if !s.Repair {
-			report = slices.Concat(reportLine("Partitions not in metastore:", t, strays), reportLine("Partitions missing from filesystem:", t, missing))
 			return nil
 		}
 		var change catalog.Change
-		if s.Add {
-			change.Put = strays
+		for _, p := range strays {
+			if s.Add {
+				change.Put, report = append(change.Put, p), append(report, "Repair: Added partition to metastore "+t.Name+":"+p.Name)
+			}
 		}
 		for _, p := range missing {
-			change.Drop = append(change.Drop, p.Name)
+			if s.Drop {
+				change.Drop, report = append(change.Drop, p.Name), append(report, "Repair: Dropped partition from metastore hive."+t.FullName()+":"+p.Name)
+			}
 		}
 		return tx.Commit(r.ctx, change)
 	})
-	if s.Repair {
-		return &Result{}, err
-	}
 	return list("result", report), err
 }
 
@@ -67,8 +68,8 @@ func reportLine(heading string, t *catalog.Table, parts []catalog.Partition) []s
 	return []string{strings.Join(cells, "\t")}
 }
 
-// compare returns the directories that are not registered and, if asked, the partitions that have no directory.
-func (r *runner) compare(t *catalog.Table, picks nameFilter, wantMissing bool) (strays, missing []catalog.Partition, err error) {
+// compare returns the directories that are not registered, and the partitions that have no directory.
+func (r *runner) compare(t *catalog.Table, picks nameFilter) (strays, missing []catalog.Partition, err error) {
 	registered, err := catalog.AllPartitions(r.ctx, r.Catalog, t)
 	if err != nil {
 		return nil, nil, err
@@ -79,7 +80,7 @@ func (r *runner) compare(t *catalog.Table, picks nameFilter, wantMissing bool) (
 	}
 	names, claimed, onDisk := map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for _, p := range registered {
-		names[p.Name], claimed[p.Location] = true, true
+		names[t.CanonicalName(p.Name)], claimed[p.Location] = true, true
 	}
 	for _, p := range found {
 		switch onDisk[p.Location] = true; {
@@ -91,7 +92,7 @@ func (r *runner) compare(t *catalog.Table, picks nameFilter, wantMissing bool) (
 		}
 	}
 	for _, p := range registered {
-		if !wantMissing || onDisk[p.Location] || !picks(p.Name) {
+		if onDisk[p.Location] || !picks(p.Name) {
 			continue
 		}
 		if exists, err := vfs.Exists(r.ctx, r.Warehouse.FS, p.Location); err != nil {
@@ -104,7 +105,7 @@ func (r *runner) compare(t *catalog.Table, picks nameFilter, wantMissing bool) (
 }
 
 // discover returns a partition for each directory below the table's that is named like one.
-// Values keep their spelling, and each keeps its directory, whatever the case of its keys.
+// Each keeps its directory, however that spells the keys and values: Hour=06 holds hour=6.
 func (r *runner) discover(t *catalog.Table) ([]catalog.Partition, error) {
 	level := []catalog.Partition{t.NewPartition("", r.now())}
 	for depth := range t.PartitionKeys {
@@ -129,6 +130,9 @@ func (r *runner) discover(t *catalog.Table) ([]catalog.Partition, error) {
 			}
 		}
 		level = below
+	}
+	for i, p := range level {
+		level[i].Name = t.CanonicalName(p.Name)
 	}
 	return level, nil
 }

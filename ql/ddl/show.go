@@ -39,7 +39,7 @@ func (r *runner) show(s *parse.Show) (*Result, error) {
 		if s.Sorted {
 			slices.Sort(names)
 		}
-		return grid(strings.Join(mapped(names, pad), "\n"), "Field"), nil
+		return grid(strings.Join(mapped(names, pad), "\n"), "field"), nil
 	case parse.ShowPartitions:
 		return r.showPartitions(t, s)
 	case parse.ShowProperties:
@@ -61,8 +61,7 @@ func (r *runner) showTables(s *parse.Show) (*Result, error) {
 	}
 	var out sheet
 	var status []string
-	out.WriteString("# ")
-	out.row("Table Name", "Table Type")
+	out.row("# Table Name", "Table Type")
 	for _, name := range names {
 		t, err := r.Catalog.Table(r.ctx, database, name)
 		if err != nil {
