@@ -2,6 +2,7 @@ package serde
 
 import (
 	"encoding/base64"
+	"encoding/binary"
 
 	"hq/vector"
 	"hq/vector/kernel"
@@ -134,27 +135,33 @@ func parseOne[T any](p *textParser, out *vector.Vector, row int, data []byte, fi
 	return value
 }
 
-// plainNumbers reads into digits the fields that need no full parser, and returns their scales.
-func (p *textParser) plainNumbers(digits []int64, data []byte, fields []vector.Span) []uint8 {
+// plainNumbers is kernel.PlainNumbers.
+func (p *textParser) plainNumbers(digits []int64, data []byte, fields []vector.Span) (scales []uint8, bound int64) {
 	p.scales = vector.Resized(p.scales, len(fields))
 	if p.nullHasDigits {
 		kernel.Fill(p.scales, kernel.NotPlain)
-	} else {
-		kernel.PlainNumbers(digits, p.scales, data, fields)
+		return p.scales, 0
 	}
-	return p.scales
+	return p.scales, kernel.PlainNumbers(digits, p.scales, data, fields)
 }
 
 // exact parses integers or decimals into out.Ints. parse reads those that are not plain.
 func (p *textParser) exact(out *vector.Vector, data []byte, fields []vector.Span, parse func([]byte) (int64, bool)) {
-	scales := p.plainNumbers(out.Ints, data, fields)
+	scales, bound := p.plainNumbers(out.Ints, data, fields)
 	values := out.Ints[:len(scales)]
-	for i, scale := range scales {
-		scale = min(scale, plainScales)
-		if x, limit := values[i], p.limits[scale]; -limit < x && x < limit {
-			values[i] = x * p.factors[scale]
-		} else {
-			values[i] = parseOne(p, out, i, data, fields[i], parse)
+	// Digits that fit, at the type's own scale, are the value already.
+	fit, own := bound < p.limits[min(p.t.Scale, plainScales)], uint64(p.t.Scale)*0x0101010101010101
+	for from := 0; from < len(scales); from += 8 {
+		if fit && from+8 <= len(scales) && binary.LittleEndian.Uint64(scales[from:]) == own {
+			continue
+		}
+		for i := from; i < min(from+8, len(scales)); i++ {
+			scale := min(scales[i], plainScales)
+			if x, limit := values[i], p.limits[scale]; -limit < x && x < limit {
+				values[i] = x * p.factors[scale]
+			} else {
+				values[i] = parseOne(p, out, i, data, fields[i], parse)
+			}
 		}
 	}
 }
@@ -185,7 +192,7 @@ func (p *textParser) decimals(out *vector.Vector, data []byte, fields []vector.S
 // floats divides the digits of a plain number by a power of ten, which rounds correctly when both are exact.
 func (p *textParser) floats(out *vector.Vector, data []byte, fields []vector.Span) {
 	p.digits = vector.Resized(p.digits, len(fields))
-	scales := p.plainNumbers(p.digits, data, fields)
+	scales, _ := p.plainNumbers(p.digits, data, fields)
 	single := p.t.Kind == types.KindFloat
 	for i, scale := range scales {
 		switch x := p.digits[i]; {

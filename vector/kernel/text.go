@@ -81,10 +81,26 @@ func NextFields[S ~textSpan](fields []S, at []uint32, rows []S, marks []uint64, 
 	out, in := textSpans(fields[:len(rows)]), textSpans(rows)
 	last := in[len(in)-1]
 	at, marks = at[:len(rows)], marks[:(last.Off+last.Len)>>6+2]
-	if useAVX2 {
-		nextFieldsAVX2(out, at, in, marks, skip)
-	} else {
+	switch {
+	case !useAVX2:
 		nextFieldsGo(out, at, in, marks, skip)
+	case skip > 0 || last.Off+last.Len >= math.MaxInt32:
+		nextFieldsAVX2(out, at, in, marks, skip)
+	default:
+		adjacentFields(out, at, in, marks)
+	}
+}
+
+// adjacentFields takes short fields eight at a time. Where it meets a long one, it expects more.
+func adjacentFields(fields []textSpan, at []uint32, rows []textSpan, marks []uint64) {
+	for done := 0; done < len(rows); {
+		if eights := (len(rows) - done) &^ 7; eights > 0 {
+			done += adjacentFieldsAVX2(fields[done:], at[done:], rows[done:done+eights], marks)
+		}
+		if singles := min(len(rows)-done, 64); singles > 0 {
+			nextFieldsAVX2(fields[done:], at[done:], rows[done:done+singles], marks, 0)
+			done += singles
+		}
 	}
 }
 
@@ -116,34 +132,36 @@ func nextMark(marks []uint64, from, end uint32) uint32 {
 // NotPlain is the scale that PlainNumbers gives a field that it leaves to a full parser.
 const NotPlain = 255
 
-// PlainNumbers reads the fields that are a minus sign or none, and then at most 16 bytes of digits
-// and one point or none, ending in a digit. Such a field is digits[i] divided by ten to the power
-// of scales[i]. It leaves all other fields, negative zeros, and fields in the first 16 bytes of data.
-func PlainNumbers[S ~textSpan](digits []int64, scales []uint8, data []byte, fields []S) {
+// PlainNumbers reads the fields of at most 16 bytes that are a minus sign or none, and then digits with
+// one point or none, ending in a digit. Such a field is digits[i] divided by ten to the power of
+// scales[i]. It leaves all other fields, negative zeros, and fields that end in the first 15 bytes of
+// data. No element of digits has a greater magnitude than the result.
+func PlainNumbers[S ~textSpan](digits []int64, scales []uint8, data []byte, fields []S) (bound int64) {
 	digits, scales = digits[:len(fields)], scales[:len(fields)]
-	if useAVX2 && len(fields) > 0 {
-		plainNumbersAVX2(digits, scales, data, textSpans(fields))
-	} else {
-		plainNumbersGo(digits, scales, data, textSpans(fields))
+	var bounds [4]int64
+	done := 0
+	if useAVX2 && len(fields) >= 4 && len(data) >= 16 {
+		done = len(fields) &^ 3
+		plainNumbersAVX2(digits, scales, data, textSpans(fields[:done]), &bounds)
 	}
+	return bounds[0] | bounds[1] | bounds[2] | bounds[3] | plainNumbersGo(digits[done:], scales[done:], data, textSpans(fields[done:]))
 }
 
-func plainNumbersGo(digits []int64, scales []uint8, data []byte, fields []textSpan) {
+func plainNumbersGo(digits []int64, scales []uint8, data []byte, fields []textSpan) (bound int64) {
 	for i, field := range fields {
 		digits[i], scales[i] = 0, NotPlain
-		if end := int(field.Off) + int(field.Len); field.Len > 0 && end >= 16 && end <= len(data) {
+		if end := int(field.Off) + int(field.Len); field.Len-1 < 16 && end >= 16 && end <= len(data) {
 			digits[i], scales[i] = plainNumber(data[field.Off:end])
+			bound |= max(digits[i], -digits[i])
 		}
 	}
+	return bound
 }
 
 func plainNumber(text []byte) (digits int64, scale uint8) {
 	negative := text[0] == '-'
 	if negative {
 		text = text[1:]
-	}
-	if len(text) == 0 || len(text) > 16 {
-		return 0, NotPlain
 	}
 	for i, c := range text {
 		switch {
@@ -185,7 +203,10 @@ func plainDatesGo(days []int64, data []byte, fields []textSpan) {
 			continue
 		}
 		text := data[field.Off : field.Off+10]
-		shaped := text[0]-'0' <= 9 && text[4] == '-' && text[7] == '-' && text[9]-'0' <= 9
+		shaped := true
+		for at, c := range text {
+			shaped = shaped && (c-'0' <= 9) == (at != 4 && at != 7)
+		}
 		if x, ok := types.ParseDate(text); ok && shaped && string(text[:4]) != "0000" && string(text[5:]) != "02-29" {
 			days[i] = x
 		}

@@ -20,10 +20,19 @@ func nextFieldsAVX2(fields []struct {
 }, marks []uint64, skip int)
 
 //go:noescape
+func adjacentFieldsAVX2(fields []struct {
+	Off uint32
+	Len uint32
+}, at []uint32, rows []struct {
+	Off uint32
+	Len uint32
+}, marks []uint64) (done int)
+
+//go:noescape
 func plainNumbersAVX2(digits []int64, scales []uint8, data []byte, fields []struct {
 	Off uint32
 	Len uint32
-})
+}, magnitudes *[4]int64)
 
 //go:noescape
 func plainDatesAVX2(days []int64, data []byte, fields []struct {

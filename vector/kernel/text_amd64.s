@@ -178,182 +178,382 @@ missing:
 	MOVL R10, (CX)(R8*4)
 	JMP  next
 
-// func plainNumbersAVX2(digits []int64, scales []uint8, data []byte, fields []struct{Off uint32; Len uint32})
-// Requires: AVX, BMI
-TEXT ·plainNumbersAVX2(SB), NOSPLIT, $0-96
-	MOVQ    digits_base+0(FP), AX
-	MOVQ    scales_base+24(FP), CX
-	MOVQ    data_base+48(FP), DX
-	MOVQ    fields_base+72(FP), BX
-	XORL    SI, SI
-	LEAQ    textTables<>+0(SB), DI
-	VMOVDQU textZeros<>+0(SB), X0
-	VMOVDQU textOverNine<>+0(SB), X1
-	VMOVDQU textPoint<>+0(SB), X2
-	VMOVDQU textTens<>+0(SB), X3
-	VMOVDQU textHundreds<>+0(SB), X4
-	VMOVDQU textMyriads<>+0(SB), X5
+// func adjacentFieldsAVX2(fields []struct{Off uint32; Len uint32}, at []uint32, rows []struct{Off uint32; Len uint32}, marks []uint64) (done int)
+// Requires: AVX, AVX2
+TEXT ·adjacentFieldsAVX2(SB), NOSPLIT, $0-104
+	MOVQ fields_base+0(FP), AX
+	MOVQ at_base+24(FP), CX
+	MOVQ rows_base+48(FP), DX
+	MOVQ rows_len+56(FP), BX
+	MOVQ marks_base+72(FP), SI
+	XORL DI, DI
 
-field:
-	MOVL      (BX)(SI*8), R8
-	MOVL      4(BX)(SI*8), R9
-	LEAQ      (R8)(R9*1), R10
-	CMPQ      R10, data_len+56(FP)
-	JHI       leave
-	CMPQ      R10, $0x10
-	JCS       leave
-	TESTL     R9, R9
-	JZ        leave
-	MOVBLZX   (DX)(R8*1), R11
-	XORL      $0x2d, R11
-	SUBQ      $0x01, R11
-	SARQ      $0x3f, R11
-	ADDQ      R11, R9
-	LEAQ      -1(R9), R8
-	CMPQ      R8, $0x0f
-	JHI       leave
-	VPXOR     -16(DX)(R10*1), X0, X6
-	VPAND     (DI)(R9*1), X6, X6
-	VPADDUSB  X1, X6, X7
-	VPMOVMSKB X7, R8
-	VPCMPEQB  X2, X6, X7
-	VPMOVMSKB X7, R9
+eight:
+	VMOVDQU    (CX)(DI*4), Y0
+	VMOVDQU    (DX)(DI*8), Y1
+	VPHADDD    32(DX)(DI*8), Y1, Y1
+	VPERMQ     $0xd8, Y1, Y1
+	VPSUBD     Y0, Y1, Y1
+	VMOVDQU    textConstant0<>+0(SB), Y2
+	VMOVDQU    textConstant1<>+0(SB), Y3
+	VPSRLD     $0x03, Y0, Y4
+	VPGATHERDD Y3, (SI)(Y4*1), Y2
+	VPAND      textConstant2<>+0(SB), Y0, Y3
+	VPSRLVD    Y3, Y2, Y2
+	VPCMPEQD   textConstant0<>+0(SB), Y2, Y3
+	VPCMPGTD   textConstant3<>+0(SB), Y1, Y4
+	VPTEST     Y3, Y4
+	JNZ        done
 
-	// All but the digits must be the first point, and that may not come last.
-	BLSIL      R9, R9
-	ANDL       $0x00007fff, R9
-	CMPL       R8, R9
-	JNE        leave
-	ORL        $0x00008000, R9
-	TZCNTL     R9, R9
-	XORL       $0x0f, R9
-	MOVB       R9, (CX)(SI*1)
-	ADDL       R9, R9
-	VPSHUFB    32(DI)(R9*8), X6, X6
-	VPMADDUBSW X3, X6, X6
-	VPMADDWD   X4, X6, X6
-	VPACKUSDW  X6, X6, X6
-	VPMADDWD   X5, X6, X6
-	VMOVQ      X6, R8
-	MOVL       R8, R9
-	SHRQ       $0x20, R8
-	IMUL3Q     $0x05f5e100, R9, R9
-	ADDQ       R9, R8
+	// The lowest bit, as a float, has its position as exponent. No bit gives a large one.
+	VMOVDQU    textConstant0<>+0(SB), Y3
+	VPSUBD     Y2, Y3, Y3
+	VPAND      Y2, Y3, Y2
+	VCVTDQ2PS  Y2, Y2
+	VPSRLD     $0x17, Y2, Y2
+	VPAND      textConstant5<>+0(SB), Y2, Y2
+	VPSUBD     textConstant4<>+0(SB), Y2, Y2
+	VPSRAD     $0x1f, Y1, Y3
+	VPMINUD    Y1, Y2, Y1
+	VPOR       Y3, Y1, Y1
+	VPADDD     textConstant6<>+0(SB), Y0, Y2
+	VPADDD     Y1, Y2, Y2
+	VMOVDQU    Y2, (CX)(DI*4)
+	VPANDN     Y0, Y3, Y2
+	VPUNPCKLDQ Y1, Y2, Y0
+	VPUNPCKHDQ Y1, Y2, Y1
+	VPERM2I128 $0x20, Y1, Y0, Y2
+	VMOVDQU    Y2, (AX)(DI*8)
+	VPERM2I128 $0x31, Y1, Y0, Y2
+	VMOVDQU    Y2, 32(AX)(DI*8)
+	ADDQ       $0x08, DI
+	CMPQ       DI, BX
+	JLT        eight
 
-	// Adding -1 borrows only from a negative zero; the complement then negates.
-	ADDQ R11, R8
-	JMI  leave
-	XORQ R11, R8
-	MOVQ R8, (AX)(SI*8)
-
-next:
-	INCQ SI
-	CMPQ SI, fields_len+80(FP)
-	JLT  field
+done:
+	MOVQ DI, done+96(FP)
+	VZEROUPPER
 	RET
 
-leave:
-	MOVQ $0x00000000, (AX)(SI*8)
-	MOVB $0xff, (CX)(SI*1)
-	JMP  next
+DATA textConstant0<>+0(SB)/8, $0x0000000000000000
+DATA textConstant0<>+8(SB)/8, $0x0000000000000000
+DATA textConstant0<>+16(SB)/8, $0x0000000000000000
+DATA textConstant0<>+24(SB)/8, $0x0000000000000000
+GLOBL textConstant0<>(SB), RODATA|NOPTR, $32
 
-DATA textTables<>+0(SB)/8, $0x0000000000000000
-DATA textTables<>+8(SB)/8, $0x0000000000000000
-DATA textTables<>+16(SB)/8, $0xffffffffffffffff
-DATA textTables<>+24(SB)/8, $0xffffffffffffffff
-DATA textTables<>+32(SB)/8, $0x0706050403020100
-DATA textTables<>+40(SB)/8, $0x0f0e0d0c0b0a0908
-DATA textTables<>+48(SB)/8, $0x06050403020100ff
-DATA textTables<>+56(SB)/8, $0x0f0d0c0b0a090807
-DATA textTables<>+64(SB)/8, $0x06050403020100ff
-DATA textTables<>+72(SB)/8, $0x0f0e0c0b0a090807
-DATA textTables<>+80(SB)/8, $0x06050403020100ff
-DATA textTables<>+88(SB)/8, $0x0f0e0d0b0a090807
-DATA textTables<>+96(SB)/8, $0x06050403020100ff
-DATA textTables<>+104(SB)/8, $0x0f0e0d0c0a090807
-DATA textTables<>+112(SB)/8, $0x06050403020100ff
-DATA textTables<>+120(SB)/8, $0x0f0e0d0c0b090807
-DATA textTables<>+128(SB)/8, $0x06050403020100ff
-DATA textTables<>+136(SB)/8, $0x0f0e0d0c0b0a0807
-DATA textTables<>+144(SB)/8, $0x06050403020100ff
-DATA textTables<>+152(SB)/8, $0x0f0e0d0c0b0a0907
-DATA textTables<>+160(SB)/8, $0x06050403020100ff
-DATA textTables<>+168(SB)/8, $0x0f0e0d0c0b0a0908
-DATA textTables<>+176(SB)/8, $0x07050403020100ff
-DATA textTables<>+184(SB)/8, $0x0f0e0d0c0b0a0908
-DATA textTables<>+192(SB)/8, $0x07060403020100ff
-DATA textTables<>+200(SB)/8, $0x0f0e0d0c0b0a0908
-DATA textTables<>+208(SB)/8, $0x07060503020100ff
-DATA textTables<>+216(SB)/8, $0x0f0e0d0c0b0a0908
-DATA textTables<>+224(SB)/8, $0x07060504020100ff
-DATA textTables<>+232(SB)/8, $0x0f0e0d0c0b0a0908
-DATA textTables<>+240(SB)/8, $0x07060504030100ff
-DATA textTables<>+248(SB)/8, $0x0f0e0d0c0b0a0908
-DATA textTables<>+256(SB)/8, $0x07060504030200ff
-DATA textTables<>+264(SB)/8, $0x0f0e0d0c0b0a0908
-DATA textTables<>+272(SB)/8, $0x07060504030201ff
-DATA textTables<>+280(SB)/8, $0x0f0e0d0c0b0a0908
-GLOBL textTables<>(SB), RODATA|NOPTR, $288
+DATA textConstant1<>+0(SB)/8, $0xffffffffffffffff
+DATA textConstant1<>+8(SB)/8, $0xffffffffffffffff
+DATA textConstant1<>+16(SB)/8, $0xffffffffffffffff
+DATA textConstant1<>+24(SB)/8, $0xffffffffffffffff
+GLOBL textConstant1<>(SB), RODATA|NOPTR, $32
 
-DATA textZeros<>+0(SB)/8, $0x3030303030303030
-DATA textZeros<>+8(SB)/8, $0x3030303030303030
-GLOBL textZeros<>(SB), RODATA|NOPTR, $16
+DATA textConstant2<>+0(SB)/8, $0x0000000700000007
+DATA textConstant2<>+8(SB)/8, $0x0000000700000007
+DATA textConstant2<>+16(SB)/8, $0x0000000700000007
+DATA textConstant2<>+24(SB)/8, $0x0000000700000007
+GLOBL textConstant2<>(SB), RODATA|NOPTR, $32
 
-DATA textOverNine<>+0(SB)/8, $0x7676767676767676
-DATA textOverNine<>+8(SB)/8, $0x7676767676767676
-GLOBL textOverNine<>(SB), RODATA|NOPTR, $16
+DATA textConstant3<>+0(SB)/8, $0x0000001900000019
+DATA textConstant3<>+8(SB)/8, $0x0000001900000019
+DATA textConstant3<>+16(SB)/8, $0x0000001900000019
+DATA textConstant3<>+24(SB)/8, $0x0000001900000019
+GLOBL textConstant3<>(SB), RODATA|NOPTR, $32
 
-DATA textPoint<>+0(SB)/8, $0x1e1e1e1e1e1e1e1e
-DATA textPoint<>+8(SB)/8, $0x1e1e1e1e1e1e1e1e
-GLOBL textPoint<>(SB), RODATA|NOPTR, $16
+DATA textConstant4<>+0(SB)/8, $0x0000007f0000007f
+DATA textConstant4<>+8(SB)/8, $0x0000007f0000007f
+DATA textConstant4<>+16(SB)/8, $0x0000007f0000007f
+DATA textConstant4<>+24(SB)/8, $0x0000007f0000007f
+GLOBL textConstant4<>(SB), RODATA|NOPTR, $32
 
-DATA textTens<>+0(SB)/8, $0x010a010a010a010a
-DATA textTens<>+8(SB)/8, $0x010a010a010a010a
-GLOBL textTens<>(SB), RODATA|NOPTR, $16
+DATA textConstant5<>+0(SB)/8, $0x000000ff000000ff
+DATA textConstant5<>+8(SB)/8, $0x000000ff000000ff
+DATA textConstant5<>+16(SB)/8, $0x000000ff000000ff
+DATA textConstant5<>+24(SB)/8, $0x000000ff000000ff
+GLOBL textConstant5<>(SB), RODATA|NOPTR, $32
 
-DATA textHundreds<>+0(SB)/8, $0x0001006400010064
-DATA textHundreds<>+8(SB)/8, $0x0001006400010064
-GLOBL textHundreds<>(SB), RODATA|NOPTR, $16
+DATA textConstant6<>+0(SB)/8, $0x0000000100000001
+DATA textConstant6<>+8(SB)/8, $0x0000000100000001
+DATA textConstant6<>+16(SB)/8, $0x0000000100000001
+DATA textConstant6<>+24(SB)/8, $0x0000000100000001
+GLOBL textConstant6<>(SB), RODATA|NOPTR, $32
 
-DATA textMyriads<>+0(SB)/8, $0x0001271000012710
-DATA textMyriads<>+8(SB)/8, $0x0001271000012710
-GLOBL textMyriads<>(SB), RODATA|NOPTR, $16
+// func plainNumbersAVX2(digits []int64, scales []uint8, data []byte, fields []struct{Off uint32; Len uint32}, magnitudes *[4]int64)
+// Requires: AVX, AVX2
+TEXT ·plainNumbersAVX2(SB), NOSPLIT, $32-104
+	MOVQ         digits_base+0(FP), AX
+	MOVQ         scales_base+24(FP), CX
+	MOVQ         data_base+48(FP), DX
+	MOVQ         fields_base+72(FP), BX
+	MOVQ         fields_len+80(FP), SI
+	XORL         DI, DI
+	MOVQ         data_len+56(FP), R8
+	VMOVQ        R8, X0
+	VPBROADCASTQ X0, Y0
+	VMOVDQU      textConstant0<>+0(SB), Y1
 
-DATA dateConstant1<>+0(SB)/8, $0x0908060503020100
-DATA dateConstant1<>+8(SB)/8, $0x8080808080800704
-DATA dateConstant1<>+16(SB)/8, $0x0908060503020100
-DATA dateConstant1<>+24(SB)/8, $0x8080808080800704
-GLOBL dateConstant1<>(SB), RODATA|NOPTR, $32
+four:
+	VMOVDQU      (BX)(DI*8), Y2
+	VPSRLQ       $0x20, Y2, Y3
+	VPAND        textConstant7<>+0(SB), Y2, Y2
+	VPADDQ       Y3, Y2, Y2
+	VPSUBQ       textConstant8<>+0(SB), Y2, Y6
+	VPCMPGTQ     Y0, Y2, Y2
+	VMOVDQU      textConstant0<>+0(SB), Y7
+	VPCMPGTQ     Y6, Y7, Y7
+	VPOR         Y2, Y7, Y2
+	VPANDN       Y6, Y2, Y6
+	VMOVDQU      Y6, (SP)
+	VPCMPGTQ     textConstant8<>+0(SB), Y3, Y6
+	VPOR         Y6, Y2, Y2
+	VPCMPEQQ     textConstant0<>+0(SB), Y3, Y6
+	VPOR         Y6, Y2, Y2
+	MOVQ         (SP), R8
+	MOVQ         16(SP), R9
+	VMOVDQU      (DX)(R8*1), X4
+	VINSERTI128  $0x01, (DX)(R9*1), Y4, Y4
+	VPSHUFB      textConstant0<>+0(SB), Y3, Y6
+	VPCMPGTB     textConstant9<>+0(SB), Y6, Y7
+	VPXOR        textConstant10<>+0(SB), Y4, Y8
+	VPAND        Y7, Y8, Y7
+	VPCMPEQB     textConstant11<>+0(SB), Y6, Y6
+	VPCMPEQB     textConstant12<>+0(SB), Y7, Y8
+	VPAND        Y6, Y8, Y6
+	VPCMPEQB     textConstant13<>+0(SB), Y7, Y8
+	VPOR         Y6, Y8, Y9
+	VPANDN       Y7, Y9, Y7
+	VPAND        textConstant14<>+0(SB), Y8, Y8
+	VPAND        textConstant15<>+0(SB), Y6, Y6
+	VPOR         Y8, Y6, Y6
+	VPMINUB      textConstant17<>+0(SB), Y7, Y8
+	VPCMPGTB     textConstant16<>+0(SB), Y8, Y8
+	VPOR         Y6, Y8, Y6
+	VPSADBW      textConstant0<>+0(SB), Y6, Y6
+	MOVQ         8(SP), R8
+	MOVQ         24(SP), R9
+	VMOVDQU      (DX)(R8*1), X5
+	VINSERTI128  $0x01, (DX)(R9*1), Y5, Y5
+	VPSHUFB      textConstant18<>+0(SB), Y3, Y3
+	VPCMPGTB     textConstant9<>+0(SB), Y3, Y8
+	VPXOR        textConstant10<>+0(SB), Y5, Y9
+	VPAND        Y8, Y9, Y8
+	VPCMPEQB     textConstant11<>+0(SB), Y3, Y3
+	VPCMPEQB     textConstant12<>+0(SB), Y8, Y9
+	VPAND        Y3, Y9, Y3
+	VPCMPEQB     textConstant13<>+0(SB), Y8, Y9
+	VPOR         Y3, Y9, Y10
+	VPANDN       Y8, Y10, Y8
+	VPAND        textConstant14<>+0(SB), Y9, Y9
+	VPAND        textConstant15<>+0(SB), Y3, Y3
+	VPOR         Y9, Y3, Y3
+	VPMINUB      textConstant17<>+0(SB), Y8, Y9
+	VPCMPGTB     textConstant16<>+0(SB), Y9, Y9
+	VPOR         Y3, Y9, Y3
+	VPSADBW      textConstant0<>+0(SB), Y3, Y3
+	VPUNPCKLQDQ  Y3, Y6, Y9
+	VPUNPCKHQDQ  Y3, Y6, Y3
+	VPADDQ       Y9, Y3, Y3
+	VPCMPGTQ     textConstant19<>+0(SB), Y3, Y6
+	VPOR         Y6, Y2, Y2
+	VPSUBQ       textConstant21<>+0(SB), Y3, Y6
+	VPAND        textConstant20<>+0(SB), Y6, Y6
+	VPSHUFB      textConstant18<>+0(SB), Y6, Y9
+	VMOVDQU      textConstant9<>+0(SB), Y10
+	VPCMPGTB     Y9, Y10, Y9
+	VPADDB       textConstant23<>+0(SB), Y9, Y9
+	VPSHUFB      Y9, Y8, Y8
+	VPMADDUBSW   textConstant25<>+0(SB), Y8, Y8
+	VPMADDWD     textConstant24<>+0(SB), Y8, Y8
+	VPSHUFB      textConstant0<>+0(SB), Y6, Y6
+	VMOVDQU      textConstant9<>+0(SB), Y9
+	VPCMPGTB     Y6, Y9, Y6
+	VPADDB       textConstant23<>+0(SB), Y6, Y6
+	VPSHUFB      Y6, Y7, Y6
+	VPMADDUBSW   textConstant25<>+0(SB), Y6, Y6
+	VPMADDWD     textConstant24<>+0(SB), Y6, Y6
+	VPACKUSDW    Y8, Y6, Y6
+	VPMADDWD     textConstant22<>+0(SB), Y6, Y6
+	VPMULUDQ     textConstant26<>+0(SB), Y6, Y7
+	VPSRLQ       $0x20, Y6, Y6
+	VPADDQ       Y7, Y6, Y6
+	VPAND        textConstant8<>+0(SB), Y3, Y7
+	VPCMPEQQ     textConstant8<>+0(SB), Y7, Y7
+	VPCMPEQQ     textConstant0<>+0(SB), Y6, Y8
+	VPAND        Y7, Y8, Y8
+	VPOR         Y8, Y2, Y2
+	VPANDN       Y6, Y2, Y6
+	VPOR         Y6, Y1, Y1
+	VPXOR        Y7, Y6, Y6
+	VPSUBQ       Y7, Y6, Y6
+	VMOVDQU      Y6, (AX)(DI*8)
+	VPAND        textConstant20<>+0(SB), Y3, Y3
+	VPOR         Y2, Y3, Y2
+	VPSHUFB      textConstant27<>+0(SB), Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X3
+	VPUNPCKLWD   X3, X2, X3
+	VMOVD        X3, (CX)(DI*1)
+	ADDQ         $0x04, DI
+	CMPQ         DI, SI
+	JLT          four
+	MOVQ         magnitudes+96(FP), AX
+	VMOVDQU      Y1, (AX)
+	VZEROUPPER
+	RET
 
-DATA dateConstant2<>+0(SB)/8, $0x3030303030303030
-DATA dateConstant2<>+8(SB)/8, $0x0000000000002d2d
-DATA dateConstant2<>+16(SB)/8, $0x3030303030303030
-DATA dateConstant2<>+24(SB)/8, $0x0000000000002d2d
-GLOBL dateConstant2<>(SB), RODATA|NOPTR, $32
+DATA textConstant7<>+0(SB)/8, $0x00000000ffffffff
+DATA textConstant7<>+8(SB)/8, $0x00000000ffffffff
+DATA textConstant7<>+16(SB)/8, $0x00000000ffffffff
+DATA textConstant7<>+24(SB)/8, $0x00000000ffffffff
+GLOBL textConstant7<>(SB), RODATA|NOPTR, $32
 
-DATA dateConstant3<>+0(SB)/8, $0x1f1e1f1e1f1c1f00
-DATA dateConstant3<>+8(SB)/8, $0x0000001f1e1f1e1f
-DATA dateConstant3<>+16(SB)/8, $0x1f1e1f1e1f1c1f00
-DATA dateConstant3<>+24(SB)/8, $0x0000001f1e1f1e1f
-GLOBL dateConstant3<>(SB), RODATA|NOPTR, $32
+DATA textConstant8<>+0(SB)/8, $0x0000000000000010
+DATA textConstant8<>+8(SB)/8, $0x0000000000000010
+DATA textConstant8<>+16(SB)/8, $0x0000000000000010
+DATA textConstant8<>+24(SB)/8, $0x0000000000000010
+GLOBL textConstant8<>(SB), RODATA|NOPTR, $32
 
-DATA dateConstant4<>+0(SB)/8, $0x0202010100070600
-DATA dateConstant4<>+8(SB)/8, $0x0000000505040403
-DATA dateConstant4<>+16(SB)/8, $0x0202010100070600
-DATA dateConstant4<>+24(SB)/8, $0x0000000505040403
-GLOBL dateConstant4<>(SB), RODATA|NOPTR, $32
+DATA textConstant9<>+0(SB)/8, $0x08090a0b0c0d0e0f
+DATA textConstant9<>+8(SB)/8, $0x0001020304050607
+DATA textConstant9<>+16(SB)/8, $0x08090a0b0c0d0e0f
+DATA textConstant9<>+24(SB)/8, $0x0001020304050607
+GLOBL textConstant9<>(SB), RODATA|NOPTR, $32
 
-DATA dateConstant5<>+0(SB)/8, $0x04030201000b0a00
-DATA dateConstant5<>+8(SB)/8, $0x0000000908070605
-DATA dateConstant5<>+16(SB)/8, $0x04030201000b0a00
-DATA dateConstant5<>+24(SB)/8, $0x0000000908070605
-GLOBL dateConstant5<>(SB), RODATA|NOPTR, $32
+DATA textConstant10<>+0(SB)/8, $0x3030303030303030
+DATA textConstant10<>+8(SB)/8, $0x3030303030303030
+DATA textConstant10<>+16(SB)/8, $0x3030303030303030
+DATA textConstant10<>+24(SB)/8, $0x3030303030303030
+GLOBL textConstant10<>(SB), RODATA|NOPTR, $32
 
-DATA dateConstant6<>+0(SB)/8, $0x0000000000000001
-DATA dateConstant6<>+8(SB)/8, $0x0000000000000001
-DATA dateConstant6<>+16(SB)/8, $0x0000000000000001
-DATA dateConstant6<>+24(SB)/8, $0x0000000000000001
-GLOBL dateConstant6<>(SB), RODATA|NOPTR, $32
+DATA textConstant11<>+0(SB)/8, $0x090a0b0c0d0e0f10
+DATA textConstant11<>+8(SB)/8, $0x0102030405060708
+DATA textConstant11<>+16(SB)/8, $0x090a0b0c0d0e0f10
+DATA textConstant11<>+24(SB)/8, $0x0102030405060708
+GLOBL textConstant11<>(SB), RODATA|NOPTR, $32
+
+DATA textConstant12<>+0(SB)/8, $0x1d1d1d1d1d1d1d1d
+DATA textConstant12<>+8(SB)/8, $0x1d1d1d1d1d1d1d1d
+DATA textConstant12<>+16(SB)/8, $0x1d1d1d1d1d1d1d1d
+DATA textConstant12<>+24(SB)/8, $0x1d1d1d1d1d1d1d1d
+GLOBL textConstant12<>(SB), RODATA|NOPTR, $32
+
+DATA textConstant13<>+0(SB)/8, $0x1e1e1e1e1e1e1e1e
+DATA textConstant13<>+8(SB)/8, $0x1e1e1e1e1e1e1e1e
+DATA textConstant13<>+16(SB)/8, $0x1e1e1e1e1e1e1e1e
+DATA textConstant13<>+24(SB)/8, $0x1e1e1e1e1e1e1e1e
+GLOBL textConstant13<>(SB), RODATA|NOPTR, $32
+
+DATA textConstant14<>+0(SB)/8, $0x48494a4b4c4d4e4f
+DATA textConstant14<>+8(SB)/8, $0x8041424344454647
+DATA textConstant14<>+16(SB)/8, $0x48494a4b4c4d4e4f
+DATA textConstant14<>+24(SB)/8, $0x8041424344454647
+GLOBL textConstant14<>(SB), RODATA|NOPTR, $32
+
+DATA textConstant15<>+0(SB)/8, $0x1010101010101010
+DATA textConstant15<>+8(SB)/8, $0x1010101010101010
+DATA textConstant15<>+16(SB)/8, $0x1010101010101010
+DATA textConstant15<>+24(SB)/8, $0x1010101010101010
+GLOBL textConstant15<>(SB), RODATA|NOPTR, $32
+
+DATA textConstant16<>+0(SB)/8, $0x0909090909090909
+DATA textConstant16<>+8(SB)/8, $0x0909090909090909
+DATA textConstant16<>+16(SB)/8, $0x0909090909090909
+DATA textConstant16<>+24(SB)/8, $0x0909090909090909
+GLOBL textConstant16<>(SB), RODATA|NOPTR, $32
+
+DATA textConstant17<>+0(SB)/8, $0x0a0a0a0a0a0a0a0a
+DATA textConstant17<>+8(SB)/8, $0x0a0a0a0a0a0a0a0a
+DATA textConstant17<>+16(SB)/8, $0x0a0a0a0a0a0a0a0a
+DATA textConstant17<>+24(SB)/8, $0x0a0a0a0a0a0a0a0a
+GLOBL textConstant17<>(SB), RODATA|NOPTR, $32
+
+DATA textConstant18<>+0(SB)/8, $0x0808080808080808
+DATA textConstant18<>+8(SB)/8, $0x0808080808080808
+DATA textConstant18<>+16(SB)/8, $0x0808080808080808
+DATA textConstant18<>+24(SB)/8, $0x0808080808080808
+GLOBL textConstant18<>(SB), RODATA|NOPTR, $32
+
+DATA textConstant19<>+0(SB)/8, $0x000000000000007f
+DATA textConstant19<>+8(SB)/8, $0x000000000000007f
+DATA textConstant19<>+16(SB)/8, $0x000000000000007f
+DATA textConstant19<>+24(SB)/8, $0x000000000000007f
+GLOBL textConstant19<>(SB), RODATA|NOPTR, $32
+
+DATA textConstant20<>+0(SB)/8, $0x000000000000000f
+DATA textConstant20<>+8(SB)/8, $0x000000000000000f
+DATA textConstant20<>+16(SB)/8, $0x000000000000000f
+DATA textConstant20<>+24(SB)/8, $0x000000000000000f
+GLOBL textConstant20<>(SB), RODATA|NOPTR, $32
+
+DATA textConstant21<>+0(SB)/8, $0x0000000000000001
+DATA textConstant21<>+8(SB)/8, $0x0000000000000001
+DATA textConstant21<>+16(SB)/8, $0x0000000000000001
+DATA textConstant21<>+24(SB)/8, $0x0000000000000001
+GLOBL textConstant21<>(SB), RODATA|NOPTR, $32
+
+DATA textConstant22<>+0(SB)/8, $0x0001271000012710
+DATA textConstant22<>+8(SB)/8, $0x0001271000012710
+DATA textConstant22<>+16(SB)/8, $0x0001271000012710
+DATA textConstant22<>+24(SB)/8, $0x0001271000012710
+GLOBL textConstant22<>(SB), RODATA|NOPTR, $32
+
+DATA textConstant23<>+0(SB)/8, $0x0706050403020100
+DATA textConstant23<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA textConstant23<>+16(SB)/8, $0x0706050403020100
+DATA textConstant23<>+24(SB)/8, $0x0f0e0d0c0b0a0908
+GLOBL textConstant23<>(SB), RODATA|NOPTR, $32
+
+DATA textConstant24<>+0(SB)/8, $0x0001006400010064
+DATA textConstant24<>+8(SB)/8, $0x0001006400010064
+DATA textConstant24<>+16(SB)/8, $0x0001006400010064
+DATA textConstant24<>+24(SB)/8, $0x0001006400010064
+GLOBL textConstant24<>(SB), RODATA|NOPTR, $32
+
+DATA textConstant25<>+0(SB)/8, $0x010a010a010a010a
+DATA textConstant25<>+8(SB)/8, $0x010a010a010a010a
+DATA textConstant25<>+16(SB)/8, $0x010a010a010a010a
+DATA textConstant25<>+24(SB)/8, $0x010a010a010a010a
+GLOBL textConstant25<>(SB), RODATA|NOPTR, $32
+
+DATA textConstant26<>+0(SB)/8, $0x0000000005f5e100
+DATA textConstant26<>+8(SB)/8, $0x0000000005f5e100
+DATA textConstant26<>+16(SB)/8, $0x0000000005f5e100
+DATA textConstant26<>+24(SB)/8, $0x0000000005f5e100
+GLOBL textConstant26<>(SB), RODATA|NOPTR, $32
+
+DATA textConstant27<>+0(SB)/8, $0x0000000000000800
+DATA textConstant27<>+8(SB)/8, $0x0000000000000000
+DATA textConstant27<>+16(SB)/8, $0x0000000000000800
+DATA textConstant27<>+24(SB)/8, $0x0000000000000000
+GLOBL textConstant27<>(SB), RODATA|NOPTR, $32
+
+DATA textConstant28<>+0(SB)/8, $0x0908060503020100
+DATA textConstant28<>+8(SB)/8, $0x8080808080800704
+DATA textConstant28<>+16(SB)/8, $0x0908060503020100
+DATA textConstant28<>+24(SB)/8, $0x8080808080800704
+GLOBL textConstant28<>(SB), RODATA|NOPTR, $32
+
+DATA textConstant29<>+0(SB)/8, $0x3030303030303030
+DATA textConstant29<>+8(SB)/8, $0x0000000000002d2d
+DATA textConstant29<>+16(SB)/8, $0x3030303030303030
+DATA textConstant29<>+24(SB)/8, $0x0000000000002d2d
+GLOBL textConstant29<>(SB), RODATA|NOPTR, $32
+
+DATA textConstant30<>+0(SB)/8, $0x1f1e1f1e1f1c1f00
+DATA textConstant30<>+8(SB)/8, $0x0000001f1e1f1e1f
+DATA textConstant30<>+16(SB)/8, $0x1f1e1f1e1f1c1f00
+DATA textConstant30<>+24(SB)/8, $0x0000001f1e1f1e1f
+GLOBL textConstant30<>(SB), RODATA|NOPTR, $32
+
+DATA textConstant31<>+0(SB)/8, $0x0202010100070600
+DATA textConstant31<>+8(SB)/8, $0x0000000505040403
+DATA textConstant31<>+16(SB)/8, $0x0202010100070600
+DATA textConstant31<>+24(SB)/8, $0x0000000505040403
+GLOBL textConstant31<>(SB), RODATA|NOPTR, $32
+
+DATA textConstant32<>+0(SB)/8, $0x04030201000b0a00
+DATA textConstant32<>+8(SB)/8, $0x0000000908070605
+DATA textConstant32<>+16(SB)/8, $0x04030201000b0a00
+DATA textConstant32<>+24(SB)/8, $0x0000000908070605
+GLOBL textConstant32<>(SB), RODATA|NOPTR, $32
 
 // func plainDatesAVX2(days []int64, data []byte, fields []struct{Off uint32; Len uint32})
 // Requires: AVX, AVX2, CMOV
@@ -377,8 +577,8 @@ four:
 	CMPQ        R8, DX
 	CMOVQHI     DX, R8
 	VINSERTI128 $0x01, (CX)(R8*1), Y1, Y1
-	VPSHUFB     dateConstant1<>+0(SB), Y1, Y2
-	VPXOR       dateConstant2<>+0(SB), Y2, Y2
+	VPSHUFB     textConstant28<>+0(SB), Y1, Y2
+	VPXOR       textConstant29<>+0(SB), Y2, Y2
 	MOVL        8(BX)(DI*8), R8
 	CMPQ        R8, DX
 	CMOVQHI     DX, R8
@@ -387,55 +587,55 @@ four:
 	CMPQ        R8, DX
 	CMOVQHI     DX, R8
 	VINSERTI128 $0x01, (CX)(R8*1), Y3, Y3
-	VPSHUFB     dateConstant1<>+0(SB), Y3, Y4
-	VPXOR       dateConstant2<>+0(SB), Y4, Y4
+	VPSHUFB     textConstant28<>+0(SB), Y3, Y4
+	VPXOR       textConstant29<>+0(SB), Y4, Y4
 	VPUNPCKLQDQ Y4, Y2, Y5
 	VPUNPCKHQDQ Y4, Y2, Y2
 
 	// A lane of wrong that is not zero marks a field that is left.
-	VPSUBUSB   dateConstant7<>+0(SB), Y5, Y4
+	VPSUBUSB   textConstant16<>+0(SB), Y5, Y4
 	VPOR       Y2, Y4, Y2
 	VMOVDQU    (BX)(DI*8), Y4
 	VPSRLQ     $0x20, Y4, Y6
-	VPXOR      dateConstant8<>+0(SB), Y6, Y6
+	VPXOR      textConstant33<>+0(SB), Y6, Y6
 	VPOR       Y6, Y2, Y2
-	VPAND      dateConstant9<>+0(SB), Y4, Y4
+	VPAND      textConstant7<>+0(SB), Y4, Y4
 	VPCMPGTQ   Y0, Y4, Y4
 	VPOR       Y4, Y2, Y2
-	VPMADDUBSW dateConstant10<>+0(SB), Y5, Y4
-	VPMADDWD   dateConstant11<>+0(SB), Y4, Y5
+	VPMADDUBSW textConstant25<>+0(SB), Y5, Y4
+	VPMADDWD   textConstant34<>+0(SB), Y4, Y5
 	VPSRLQ     $0x20, Y4, Y6
-	VPMINUB    dateConstant12<>+0(SB), Y6, Y6
+	VPMINUB    textConstant35<>+0(SB), Y6, Y6
 	VPSRLQ     $0x30, Y4, Y4
-	VMOVDQU    dateConstant3<>+0(SB), Y7
+	VMOVDQU    textConstant30<>+0(SB), Y7
 	VPSHUFB    Y6, Y7, Y7
 	VPCMPGTQ   Y7, Y4, Y7
 	VPOR       Y7, Y2, Y2
 	VPMINUW    Y5, Y4, Y7
-	VMOVDQU    dateConstant6<>+0(SB), Y8
+	VMOVDQU    textConstant21<>+0(SB), Y8
 	VPCMPGTQ   Y7, Y8, Y7
 	VPOR       Y7, Y2, Y2
-	VMOVDQU    dateConstant13<>+0(SB), Y7
+	VMOVDQU    textConstant36<>+0(SB), Y7
 	VPCMPGTQ   Y6, Y7, Y7
 	VPADDQ     Y5, Y7, Y5
-	VPMULUDQ   dateConstant14<>+0(SB), Y5, Y7
+	VPMULUDQ   textConstant37<>+0(SB), Y5, Y7
 	VPSRLQ     $0x13, Y7, Y7
-	VMOVDQU    dateConstant5<>+0(SB), Y8
+	VMOVDQU    textConstant32<>+0(SB), Y8
 	VPSHUFB    Y6, Y8, Y8
-	VPMULUDQ   dateConstant15<>+0(SB), Y8, Y8
-	VPMULUDQ   dateConstant16<>+0(SB), Y5, Y5
+	VPMULUDQ   textConstant38<>+0(SB), Y8, Y8
+	VPMULUDQ   textConstant39<>+0(SB), Y5, Y5
 	VPSRLQ     $0x02, Y5, Y5
 	VPSRLQ     $0x02, Y7, Y9
-	VMOVDQU    dateConstant4<>+0(SB), Y10
+	VMOVDQU    textConstant31<>+0(SB), Y10
 	VPSHUFB    Y6, Y10, Y6
 	VPADDQ     Y5, Y8, Y8
 	VPADDQ     Y9, Y8, Y8
 	VPADDQ     Y6, Y8, Y8
 	VPADDQ     Y4, Y8, Y8
-	VPADDQ     dateConstant17<>+0(SB), Y7, Y4
+	VPADDQ     textConstant40<>+0(SB), Y7, Y4
 	VPSUBQ     Y4, Y8, Y8
-	VMOVDQU    dateConstant18<>+0(SB), Y4
-	VPCMPEQQ   dateConstant19<>+0(SB), Y2, Y2
+	VMOVDQU    textConstant41<>+0(SB), Y4
+	VPCMPEQQ   textConstant0<>+0(SB), Y2, Y2
 	VPBLENDVB  Y2, Y8, Y4, Y4
 	VMOVDQU    Y4, (AX)(DI*8)
 	ADDQ       $0x04, DI
@@ -444,80 +644,56 @@ four:
 	VZEROUPPER
 	RET
 
-DATA dateConstant7<>+0(SB)/8, $0x0909090909090909
-DATA dateConstant7<>+8(SB)/8, $0x0909090909090909
-DATA dateConstant7<>+16(SB)/8, $0x0909090909090909
-DATA dateConstant7<>+24(SB)/8, $0x0909090909090909
-GLOBL dateConstant7<>(SB), RODATA|NOPTR, $32
+DATA textConstant33<>+0(SB)/8, $0x000000000000000a
+DATA textConstant33<>+8(SB)/8, $0x000000000000000a
+DATA textConstant33<>+16(SB)/8, $0x000000000000000a
+DATA textConstant33<>+24(SB)/8, $0x000000000000000a
+GLOBL textConstant33<>(SB), RODATA|NOPTR, $32
 
-DATA dateConstant8<>+0(SB)/8, $0x000000000000000a
-DATA dateConstant8<>+8(SB)/8, $0x000000000000000a
-DATA dateConstant8<>+16(SB)/8, $0x000000000000000a
-DATA dateConstant8<>+24(SB)/8, $0x000000000000000a
-GLOBL dateConstant8<>(SB), RODATA|NOPTR, $32
+DATA textConstant34<>+0(SB)/8, $0x0000000000010064
+DATA textConstant34<>+8(SB)/8, $0x0000000000010064
+DATA textConstant34<>+16(SB)/8, $0x0000000000010064
+DATA textConstant34<>+24(SB)/8, $0x0000000000010064
+GLOBL textConstant34<>(SB), RODATA|NOPTR, $32
 
-DATA dateConstant9<>+0(SB)/8, $0x00000000ffffffff
-DATA dateConstant9<>+8(SB)/8, $0x00000000ffffffff
-DATA dateConstant9<>+16(SB)/8, $0x00000000ffffffff
-DATA dateConstant9<>+24(SB)/8, $0x00000000ffffffff
-GLOBL dateConstant9<>(SB), RODATA|NOPTR, $32
+DATA textConstant35<>+0(SB)/8, $0x000000000000000d
+DATA textConstant35<>+8(SB)/8, $0x000000000000000d
+DATA textConstant35<>+16(SB)/8, $0x000000000000000d
+DATA textConstant35<>+24(SB)/8, $0x000000000000000d
+GLOBL textConstant35<>(SB), RODATA|NOPTR, $32
 
-DATA dateConstant10<>+0(SB)/8, $0x010a010a010a010a
-DATA dateConstant10<>+8(SB)/8, $0x010a010a010a010a
-DATA dateConstant10<>+16(SB)/8, $0x010a010a010a010a
-DATA dateConstant10<>+24(SB)/8, $0x010a010a010a010a
-GLOBL dateConstant10<>(SB), RODATA|NOPTR, $32
+DATA textConstant36<>+0(SB)/8, $0x0000000000000003
+DATA textConstant36<>+8(SB)/8, $0x0000000000000003
+DATA textConstant36<>+16(SB)/8, $0x0000000000000003
+DATA textConstant36<>+24(SB)/8, $0x0000000000000003
+GLOBL textConstant36<>(SB), RODATA|NOPTR, $32
 
-DATA dateConstant11<>+0(SB)/8, $0x0000000000010064
-DATA dateConstant11<>+8(SB)/8, $0x0000000000010064
-DATA dateConstant11<>+16(SB)/8, $0x0000000000010064
-DATA dateConstant11<>+24(SB)/8, $0x0000000000010064
-GLOBL dateConstant11<>(SB), RODATA|NOPTR, $32
+DATA textConstant37<>+0(SB)/8, $0x000000000000147b
+DATA textConstant37<>+8(SB)/8, $0x000000000000147b
+DATA textConstant37<>+16(SB)/8, $0x000000000000147b
+DATA textConstant37<>+24(SB)/8, $0x000000000000147b
+GLOBL textConstant37<>(SB), RODATA|NOPTR, $32
 
-DATA dateConstant12<>+0(SB)/8, $0x000000000000000d
-DATA dateConstant12<>+8(SB)/8, $0x000000000000000d
-DATA dateConstant12<>+16(SB)/8, $0x000000000000000d
-DATA dateConstant12<>+24(SB)/8, $0x000000000000000d
-GLOBL dateConstant12<>(SB), RODATA|NOPTR, $32
+DATA textConstant38<>+0(SB)/8, $0x000000000000001e
+DATA textConstant38<>+8(SB)/8, $0x000000000000001e
+DATA textConstant38<>+16(SB)/8, $0x000000000000001e
+DATA textConstant38<>+24(SB)/8, $0x000000000000001e
+GLOBL textConstant38<>(SB), RODATA|NOPTR, $32
 
-DATA dateConstant13<>+0(SB)/8, $0x0000000000000003
-DATA dateConstant13<>+8(SB)/8, $0x0000000000000003
-DATA dateConstant13<>+16(SB)/8, $0x0000000000000003
-DATA dateConstant13<>+24(SB)/8, $0x0000000000000003
-GLOBL dateConstant13<>(SB), RODATA|NOPTR, $32
+DATA textConstant39<>+0(SB)/8, $0x00000000000005b5
+DATA textConstant39<>+8(SB)/8, $0x00000000000005b5
+DATA textConstant39<>+16(SB)/8, $0x00000000000005b5
+DATA textConstant39<>+24(SB)/8, $0x00000000000005b5
+GLOBL textConstant39<>(SB), RODATA|NOPTR, $32
 
-DATA dateConstant14<>+0(SB)/8, $0x000000000000147b
-DATA dateConstant14<>+8(SB)/8, $0x000000000000147b
-DATA dateConstant14<>+16(SB)/8, $0x000000000000147b
-DATA dateConstant14<>+24(SB)/8, $0x000000000000147b
-GLOBL dateConstant14<>(SB), RODATA|NOPTR, $32
+DATA textConstant40<>+0(SB)/8, $0x00000000000afa6d
+DATA textConstant40<>+8(SB)/8, $0x00000000000afa6d
+DATA textConstant40<>+16(SB)/8, $0x00000000000afa6d
+DATA textConstant40<>+24(SB)/8, $0x00000000000afa6d
+GLOBL textConstant40<>(SB), RODATA|NOPTR, $32
 
-DATA dateConstant15<>+0(SB)/8, $0x000000000000001e
-DATA dateConstant15<>+8(SB)/8, $0x000000000000001e
-DATA dateConstant15<>+16(SB)/8, $0x000000000000001e
-DATA dateConstant15<>+24(SB)/8, $0x000000000000001e
-GLOBL dateConstant15<>(SB), RODATA|NOPTR, $32
-
-DATA dateConstant16<>+0(SB)/8, $0x00000000000005b5
-DATA dateConstant16<>+8(SB)/8, $0x00000000000005b5
-DATA dateConstant16<>+16(SB)/8, $0x00000000000005b5
-DATA dateConstant16<>+24(SB)/8, $0x00000000000005b5
-GLOBL dateConstant16<>(SB), RODATA|NOPTR, $32
-
-DATA dateConstant17<>+0(SB)/8, $0x00000000000afa6d
-DATA dateConstant17<>+8(SB)/8, $0x00000000000afa6d
-DATA dateConstant17<>+16(SB)/8, $0x00000000000afa6d
-DATA dateConstant17<>+24(SB)/8, $0x00000000000afa6d
-GLOBL dateConstant17<>(SB), RODATA|NOPTR, $32
-
-DATA dateConstant18<>+0(SB)/8, $0x8000000000000000
-DATA dateConstant18<>+8(SB)/8, $0x8000000000000000
-DATA dateConstant18<>+16(SB)/8, $0x8000000000000000
-DATA dateConstant18<>+24(SB)/8, $0x8000000000000000
-GLOBL dateConstant18<>(SB), RODATA|NOPTR, $32
-
-DATA dateConstant19<>+0(SB)/8, $0x0000000000000000
-DATA dateConstant19<>+8(SB)/8, $0x0000000000000000
-DATA dateConstant19<>+16(SB)/8, $0x0000000000000000
-DATA dateConstant19<>+24(SB)/8, $0x0000000000000000
-GLOBL dateConstant19<>(SB), RODATA|NOPTR, $32
+DATA textConstant41<>+0(SB)/8, $0x8000000000000000
+DATA textConstant41<>+8(SB)/8, $0x8000000000000000
+DATA textConstant41<>+16(SB)/8, $0x8000000000000000
+DATA textConstant41<>+24(SB)/8, $0x8000000000000000
+GLOBL textConstant41<>(SB), RODATA|NOPTR, $32

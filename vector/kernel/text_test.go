@@ -55,7 +55,7 @@ func TestFindEitherFindsEveryByteOnce(t *testing.T) {
 func TestNextFieldsAgreesWithSplit(t *testing.T) {
 	r := rand.New(rand.NewPCG(2, 2))
 	for range 2000 {
-		text := randomText(r, strings.Repeat("|", 1+r.IntN(90))+"\n\xfc")
+		text := randomText(r, strings.Repeat("|", 1+r.IntN(1+r.IntN(90)))+"\n\xfc")
 		marks, twinMarks := make([]uint64, len(text)/64+2), make([]uint64, (len(text)+63)/64)
 		Fill(marks, r.Uint64()) // the spare word may hold anything
 		MarkByte(marks, text, '|')
@@ -69,7 +69,7 @@ func TestNextFieldsAgreesWithSplit(t *testing.T) {
 		}
 		twinAt, fields, twinFields := slices.Clone(at), slices.Clone(rows), slices.Clone(rows)
 		for column := -1; column < 100; {
-			skip := r.IntN(1 + r.IntN(2)*70)
+			skip := r.IntN(1 + r.IntN(4)/3*r.IntN(70))
 			column += skip + 1
 			NextFields(fields, at, rows, marks, skip)
 			nextFieldsGo(twinFields, twinAt, rows, marks, skip)
@@ -94,9 +94,8 @@ func TestPlainNumbersAgreeWithStrconv(t *testing.T) {
 		fields := append(spansBetween(text, "|"), textSpan{0, MissingField})
 		digits, twinDigits := make([]int64, len(fields)), make([]int64, len(fields))
 		scales, twinScales := make([]uint8, len(fields)), make([]uint8, len(fields))
-		PlainNumbers(digits, scales, text, fields)
-		plainNumbersGo(twinDigits, twinScales, text, fields)
-		if !slices.Equal(digits, twinDigits) || !slices.Equal(scales, twinScales) {
+		bound, twinBound := PlainNumbers(digits, scales, text, fields), plainNumbersGo(twinDigits, twinScales, text, fields)
+		if bound != twinBound || bound < max(slices.Max(digits), -slices.Min(digits)) || !slices.Equal(digits, twinDigits) || !slices.Equal(scales, twinScales) {
 			t.Fatalf("%q: got %v %v, twin %v %v", text, digits, scales, twinDigits, twinScales)
 		}
 		for i, field := range fields {

@@ -1,45 +1,10 @@
 package main
 
 import (
-	"bytes"
-	"encoding/binary"
-	"fmt"
-
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
-
-var constants int
-
-// halves returns a constant whose two halves hold up to 16 bytes, and then zeros.
-func halves(half ...byte) operand.Mem {
-	constants++
-	return table(fmt.Sprint("dateConstant", constants), bytes.Repeat(append(half, make([]byte, 16-len(half))...), 2))
-}
-
-// lanes returns a constant with x in each of its four lanes.
-func lanes(x uint64) operand.Mem {
-	return halves(bytes.Repeat(binary.LittleEndian.AppendUint64(nil, x), 2)...)
-}
-
-// apply returns a new register with the result of an instruction.
-func apply(instruction func(...operand.Op), a, b operand.Op) reg.VecVirtual {
-	y := build.YMM()
-	instruction(a, b, y)
-	return y
-}
-
-// three adapts an instruction that has no other form than that of three operands.
-func three(instruction func(a, b, c operand.Op)) func(...operand.Op) {
-	return func(ops ...operand.Op) { instruction(ops[0], ops[1], ops[2]) }
-}
-
-func load(m operand.Mem) reg.VecVirtual {
-	y := build.YMM()
-	build.VMOVDQU(m, y)
-	return y
-}
 
 // loadDates loads the text of two fields, as their eight digits and then their two dashes, with the
 // expected bits of each removed. A field that starts after last is loaded from there.
@@ -56,26 +21,21 @@ func loadDates(data, last reg.Register, first, second, shuffle, expected operand
 			build.VINSERTI128(operand.U8(1), element(data, start, 1), y, y)
 		}
 	}
-	return apply(three(build.VPXOR), expected, apply(build.VPSHUFB, shuffle, y))
+	return apply(xor, expected, apply(build.VPSHUFB, shuffle, y))
 }
 
 // plainDates works on four dates at a time, one in each lane. Its year starts in March, so that the leap day comes last.
 func plainDates() {
-	const none = 0x80 // in a shuffle
 	shuffle := halves(0, 1, 2, 3, 5, 6, 8, 9, 4, 7, none, none, none, none, none, none)
 	expected := halves([]byte("00000000--")...)
 	monthLengths := halves(0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31)
 	monthStarts := halves(0, 6, 7, 0, 1, 1, 2, 2, 3, 4, 4, 5, 5) // days from 1 March, less 30 a month
 	monthsFromMarch := halves(0, 10, 11, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9)
-	one, and, or := lanes(1), three(build.VPAND), three(build.VPOR)
-	greater := build.VPCMPGTQ
 
 	function("plainDatesAVX2", "func(days []int64, data []byte, fields "+spans+")")
 	days, data, last, fields, n, i := base("days"), base("data"), length("data"), base("fields"), length("fields"), zero()
 	build.SUBQ(operand.U8(16), last)
-	lastStart := build.YMM()
-	build.VMOVQ(last, lastStart.AsX())
-	build.VPBROADCASTQ(lastStart.AsX(), lastStart)
+	lastStart := broadcast(last)
 
 	build.Label("four")
 	field := element(fields, i, 8)
@@ -87,7 +47,7 @@ func plainDates() {
 	wrong := apply(or, dashes, apply(build.VPSUBUSB, lanes(0x0909090909090909), digits))
 	require := func(mustBeZero operand.Op) { build.VPOR(mustBeZero, wrong, wrong) }
 	span := load(field)
-	require(apply(three(build.VPXOR), lanes(10), apply(build.VPSRLQ, operand.U8(32), span)))
+	require(apply(xor, lanes(10), apply(build.VPSRLQ, operand.U8(32), span)))
 	require(apply(greater, lastStart, apply(and, lanes(1<<32-1), span)))
 
 	pairs := apply(build.VPMADDUBSW, lanes(0x010a010a010a010a), digits)
@@ -95,7 +55,7 @@ func plainDates() {
 	month := apply(build.VPMINUB, lanes(13), apply(build.VPSRLQ, operand.U8(32), pairs))
 	day := apply(build.VPSRLQ, operand.U8(48), pairs)
 	require(apply(greater, apply(build.VPSHUFB, month, load(monthLengths)), day))
-	require(apply(greater, apply(build.VPMINUW, year, day), load(one)))
+	require(apply(greater, apply(build.VPMINUW, year, day), load(lanes(1))))
 
 	year = apply(build.VPADDQ, year, apply(greater, month, load(lanes(3))))
 	centuries := apply(build.VPSRLQ, operand.U8(19), apply(build.VPMULUDQ, lanes(5243), year))

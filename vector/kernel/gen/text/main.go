@@ -2,9 +2,6 @@
 package main
 
 import (
-	"bytes"
-	"encoding/binary"
-
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -17,6 +14,7 @@ func main() {
 	markByte()
 	findEither()
 	nextFields()
+	adjacentFields()
 	plainNumbers()
 	plainDates()
 	build.Generate()
@@ -204,116 +202,42 @@ func nextFields() {
 	build.JMP(to("next"))
 }
 
-// table emits read-only bytes, a multiple of eight of them.
-func table(name string, content []byte) operand.Mem {
-	address := build.GLOBL(name, build.RODATA|build.NOPTR)
-	for i := 0; i < len(content); i += 8 {
-		build.DATA(i, operand.U64(binary.LittleEndian.Uint64(content[i:])))
+// adjacentFields is nextFields with no skip, for eight rows at a time. It stops before a field that
+// is longer than the 25 marks that a lane is sure to hold.
+func adjacentFields() {
+	function("adjacentFieldsAVX2", "func(fields "+spans+", at []uint32, rows "+spans+", marks []uint64) (done int)")
+	fields, at, rows, n, marks, i := base("fields"), base("at"), base("rows"), length("rows"), base("marks"), zero()
+	words := func(x uint32) operand.Mem { return lanes(uint64(x)<<32 | uint64(x)) }
+
+	build.Label("eight")
+	row, start := element(rows, i, 8), load(element(at, i, 4))
+	end := apply(build.VPERMQ, operand.U8(0b11_01_10_00), apply(three(build.VPHADDD), row.Offset(32), load(row)))
+	room := apply(build.VPSUBD, start, end)
+	word := load(words(0))
+	build.VPGATHERDD(load(words(1<<32-1)), element(marks, apply(build.VPSRLD, operand.U8(3), start), 1), word)
+	word = apply(build.VPSRLVD, apply(and, words(7), start), word)
+	build.VPTEST(apply(build.VPCMPEQD, words(0), word), apply(build.VPCMPGTD, words(25), room))
+	build.JNZ(to("done"))
+
+	build.Comment("The lowest bit, as a float, has its position as exponent. No bit gives a large one.")
+	lowest := apply(and, word, apply(build.VPSUBD, word, load(words(0))))
+	build.VCVTDQ2PS(lowest, lowest)
+	position := apply(build.VPSUBD, words(127), apply(and, words(0xff), apply(build.VPSRLD, operand.U8(23), lowest)))
+	missing := apply(build.VPSRAD, operand.U8(31), room)
+	size := apply(or, missing, apply(build.VPMINUD, room, position))
+	build.VMOVDQU(apply(build.VPADDD, size, apply(build.VPADDD, words(1), start)), element(at, i, 4))
+	start = apply(andNot, start, missing)
+	low, high := apply(build.VPUNPCKLDQ, size, start), apply(build.VPUNPCKHDQ, size, start)
+	for h, selector := range []operand.U8{0x20, 0x31} {
+		build.VPERM2I128(selector, high, low, word)
+		build.VMOVDQU(word, element(fields, i, 8).Offset(32*h))
 	}
-	return address
-}
+	build.ADDQ(operand.U8(8), i)
+	build.CMPQ(i, n)
+	build.JLT(to("eight"))
 
-func address(m operand.Mem) reg.Register {
-	r := build.GP64()
-	build.LEAQ(m, r)
-	return r
-}
-
-// repeated loads a register with copies of pattern.
-func repeated(name string, pattern ...byte) reg.VecVirtual {
-	x := build.XMM()
-	build.VMOVDQU(table(name, bytes.Repeat(pattern, 16/len(pattern))), x)
-	return x
-}
-
-// pointShuffles holds, for each scale from 0 to 15, the shuffle that closes the gap of the point.
-func pointShuffles() []byte {
-	var shuffles []byte
-	for scale := range 16 {
-		for i := range 16 {
-			if scale > 0 && i <= 15-scale {
-				shuffles = append(shuffles, byte(i-1)) // the first is negative, which gives zero
-			} else {
-				shuffles = append(shuffles, byte(i))
-			}
-		}
-	}
-	return shuffles
-}
-
-// plainNumbers loads the 16 bytes that end where a field does, so that its digits are in their places.
-func plainNumbers() {
-	function("plainNumbersAVX2", "func(digits []int64, scales []uint8, data []byte, fields "+spans+")")
-	digits, scales, data, fields, i := base("digits"), base("scales"), base("data"), base("fields"), zero()
-	dataLen, _ := build.Param("data").Len().Resolve()
-	n, _ := build.Param("fields").Len().Resolve()
-	tables := address(table("textTables", bytes.Join([][]byte{make([]byte, 16), bytes.Repeat([]byte{0xff}, 16), pointShuffles()}, nil)))
-	const shufflesAt = 32
-	zeros, overNine, point := repeated("textZeros", '0'), repeated("textOverNine", 0x76), repeated("textPoint", '.'^'0')
-	tens, hundreds, myriads := repeated("textTens", 10, 1), repeated("textHundreds", 100, 0, 1, 0), repeated("textMyriads", 0x10, 0x27, 1, 0)
-	start, size, end, negative := build.GP64(), build.GP64(), build.GP64(), build.GP64()
-
-	build.Label("field")
-	build.MOVL(element(fields, i, 8), start.As32())
-	build.MOVL(element(fields, i, 8).Offset(4), size.As32())
-	build.LEAQ(element(start, size, 1), end)
-	build.CMPQ(end, dataLen.Addr)
-	build.JHI(to("leave"))
-	build.CMPQ(end, operand.U8(16))
-	build.JCS(to("leave"))
-	build.TESTL(size.As32(), size.As32())
-	build.JZ(to("leave"))
-	build.MOVBLZX(element(data, start, 1), negative.As32())
-	build.XORL(operand.U8('-'), negative.As32())
-	build.SUBQ(operand.U8(1), negative)
-	build.SARQ(operand.U8(63), negative)
-	build.ADDQ(negative, size)
-	build.LEAQ(operand.Mem{Base: size, Disp: -1}, start)
-	build.CMPQ(start, operand.U8(15))
-	build.JHI(to("leave"))
-
-	x, y, others, points := build.XMM(), build.XMM(), build.GP64(), build.GP64()
-	build.VPXOR(element(data, end, 1).Offset(-16), zeros, x)
-	build.VPAND(element(tables, size, 1), x, x)
-	build.VPADDUSB(overNine, x, y)
-	build.VPMOVMSKB(y, others.As32())
-	build.VPCMPEQB(point, x, y)
-	build.VPMOVMSKB(y, points.As32())
-	build.Comment("All but the digits must be the first point, and that may not come last.")
-	build.BLSIL(points.As32(), points.As32())
-	build.ANDL(operand.U32(0x7fff), points.As32())
-	build.CMPL(others.As32(), points.As32())
-	build.JNE(to("leave"))
-	scale := points
-	build.ORL(operand.U32(0x8000), scale.As32())
-	build.TZCNTL(scale.As32(), scale.As32())
-	build.XORL(operand.U8(15), scale.As32())
-	build.MOVB(scale.As8(), element(scales, i, 1))
-	build.ADDL(scale.As32(), scale.As32())
-	build.VPSHUFB(element(tables, scale, 8).Offset(shufflesAt), x, x)
-	build.VPMADDUBSW(tens, x, x)
-	build.VPMADDWD(hundreds, x, x)
-	build.VPACKUSDW(x, x, x)
-	build.VPMADDWD(myriads, x, x)
-	value, high := build.GP64(), build.GP64()
-	build.VMOVQ(x, value)
-	build.MOVL(value.As32(), high.As32())
-	build.SHRQ(operand.U8(32), value)
-	build.IMUL3Q(operand.U32(1e8), high, high)
-	build.ADDQ(high, value)
-	build.Comment("Adding -1 borrows only from a negative zero; the complement then negates.")
-	build.ADDQ(negative, value)
-	build.JMI(to("leave"))
-	build.XORQ(negative, value)
-	build.MOVQ(value, element(digits, i, 8))
-	build.Label("next")
-	build.INCQ(i)
-	build.CMPQ(i, n.Addr)
-	build.JLT(to("field"))
+	build.Label("done")
+	build.Store(i, build.Return("done"))
+	build.VZEROUPPER()
 	build.RET()
-
-	build.Label("leave")
-	build.MOVQ(operand.U32(0), element(digits, i, 8))
-	build.MOVB(operand.U8(255), element(scales, i, 1))
-	build.JMP(to("next"))
 }
