@@ -3,7 +3,6 @@ package udf
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"hq/internal/fault"
 	"hq/vector/expr"
@@ -152,13 +151,8 @@ func (c *Call) UnifyBy(rule func(a, b *types.Type) *types.Type, positions ...int
 		}
 	}
 	common := types.Void
-	amongDecimals := slices.ContainsFunc(positions, func(i int) bool { return c.Args[i].Type.Kind == types.KindDecimal })
 	for _, i := range positions {
-		t := c.Args[i].Type
-		if amongDecimals && t.IsInteger() {
-			t = AsDecimal(c.Args[i])
-		}
-		next := rule(common, t)
+		next := rule(common, c.Args[i].Type)
 		if next == nil {
 			return nil, c.Mismatch(i, "of a type that agrees with "+common.String())
 		}
@@ -168,15 +162,6 @@ func (c *Call) UnifyBy(rule func(a, b *types.Type) *types.Type, positions ...int
 		c.Cast(i, common)
 	}
 	return common, nil
-}
-
-// AsDecimal returns the DECIMAL type that an exact expression has among decimals. An integer literal
-// has only its own digits, whereas a constant that was computed, and so has a name, has its type's.
-func AsDecimal(e *expr.Expr) *types.Type {
-	if e.Kind == expr.KindConstant && e.Name == "" && e.Type.IsInteger() && !e.Value.Null {
-		return types.Decimal(types.Widen(e.Value.Int).Digits(), 0)
-	}
-	return e.Type.AsDecimal()
 }
 
 // Become makes the call stand for a call of another function.

@@ -133,7 +133,13 @@ func AppendNarrowDecimal(dst []byte, x int64, scale int) []byte {
 	if x < 0 {
 		dst, digits = append(dst, '-'), -digits
 	}
-	return insertPoint(AppendPadded(dst, digits, scale+1), scale)
+	if digits >= 1e8 || scale == 0 || scale > 7 {
+		return insertPoint(AppendPadded(dst, digits, scale+1), scale)
+	}
+	word := spreadDigits(digits)
+	whole := max(8-scale-bits.TrailingZeros64(word)>>3, 1)
+	word |= zeroDigits
+	return appendLast(append(appendLast(dst, word<<(8*scale&63), whole), '.'), word, scale)
 }
 
 // AppendDecimal appends a with exactly scale digits after its point.

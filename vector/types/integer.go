@@ -167,7 +167,10 @@ func AppendPadded(dst []byte, x uint64, width int) []byte {
 
 // AppendInt appends an integer of any kind.
 func AppendInt(dst []byte, x int64) []byte {
-	if x < 0 {
+	switch {
+	case uint64(x) < 10:
+		return append(dst, '0'+byte(x))
+	case x < 0:
 		return AppendPadded(append(dst, '-'), -uint64(x), 1)
 	}
 	return AppendPadded(dst, uint64(x), 1)

@@ -32,6 +32,7 @@ func LegacyZone(name string) *time.Location {
 	return ZoneByID(name)
 }
 
+//nolint:misspell // these are names of zones
 const shortZoneIDs = `ACT=Australia/Darwin AET=Australia/Sydney AGT=America/Argentina/Buenos_Aires ART=Africa/Cairo
 	AST=America/Anchorage BET=America/Sao_Paulo BST=Asia/Dhaka CAT=Africa/Harare CNT=America/St_Johns
 	CST=America/Chicago CTT=Asia/Shanghai EAT=Africa/Addis_Ababa ECT=Europe/Paris IET=America/Indiana/Indianapolis

@@ -126,7 +126,7 @@ func valueOf(c *udf.Call, e *expr.Expr) *expr.Expr {
 		return e
 	}
 	constant := expr.Constant(c.Type, out.Value(0))
-	// Hive takes a literal under a cast or a sign for a literal: see udf.AsDecimal.
+	// Hive takes a literal under a cast or a sign for a literal: only a constant that was computed has a name.
 	if !(e.Is(expr.Cast) || e.Is("negative") || e.Is("positive")) || c.Args[0].Name != "" {
 		constant.Name = e.Name
 	}

@@ -1,7 +1,6 @@
 package cast
 
 import (
-	"bytes"
 	"time"
 
 	"hq/ops/udf"
@@ -81,7 +80,7 @@ func bindFromText(c *udf.Call, to *types.Type) error {
 		if x, ok := types.ParseInteger(to.Kind, b); ok {
 			return x, true
 		}
-		return types.ParseInteger(to.Kind, bytes.Trim(b, " "))
+		return types.ParseInteger(to.Kind, types.TrimControl(b))
 	})
 }
 

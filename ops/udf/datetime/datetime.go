@@ -53,7 +53,7 @@ func partFuncs() []*udf.Func {
 	}
 	return []*udf.Func{
 		entry("year", "The year of a date, or the years of an interval.", "2021", part{
-			ofDate:   func(days int64) int { year, _, _ := types.Civil(days); return year },
+			ofDate:   func(days int64) int { year, _, _ := types.Civil(days); return max(year, 1-year) },
 			ofMonths: func(months int64) int64 { return months / 12 }}),
 		entry("quarter", "The quarter of a date, from 1 to 4.", "3", part{
 			ofDate: func(days int64) int { _, month, _ := types.Civil(days); return (month + 2) / 3 }}),

@@ -3,6 +3,7 @@ package numeric
 import (
 	"bytes"
 	"math"
+	"math/big"
 	"strconv"
 
 	"hq/ops/udf"
@@ -180,7 +181,13 @@ func truncateExactly(x float64, digits int) float64 {
 		whole--
 	}
 	switch {
-	case !(whole < 1<<53):
+	case !(whole < 1<<63): // too little is cut to change it
+		return x
+	case whole >= 1<<53:
+		exact, scale := new(big.Rat).SetFloat64(x), new(big.Rat)
+		scale.SetString("1e" + strconv.Itoa(digits))
+		exact.Mul(exact, scale)
+		x, _ = exact.Quo(exact.SetInt(new(big.Int).Quo(exact.Num(), exact.Denom())), scale).Float64()
 		return x
 	case whole == 0:
 		return 0

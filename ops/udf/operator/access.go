@@ -41,7 +41,7 @@ func bindIndex(c *udf.Call) error {
 		c.Instead = null(t.Elems[1])
 		return nil
 	}
-	if err := c.Coerce(1, keyType); err != nil {
+	if err := c.Convert(1, keyType); err != nil {
 		return err
 	}
 	c.Returns(t.Elems[len(t.Elems)-1])

@@ -5,6 +5,7 @@ import (
 
 	"hq/ops/udf"
 	"hq/vector"
+	"hq/vector/expr"
 	"hq/vector/kernel"
 	"hq/vector/types"
 )
@@ -39,6 +40,19 @@ type precisionRule func(a, b *types.Type) *types.Type
 
 func wholeDigits(t *types.Type) int { return t.Precision - t.Scale }
 
+// asDecimal returns the DECIMAL type that an exact operand has beside a decimal. An integer literal
+// has only its own digits, whereas a constant that was computed, and so has a name, has its type's.
+func asDecimal(e *expr.Expr) *types.Type {
+	if isConstant(e) && e.Name == "" && e.Type.IsInteger() && !e.Value.Null {
+		return digitsOf(e)
+	}
+	return e.Type.AsDecimal()
+}
+
+func digitsOf(integer *expr.Expr) *types.Type {
+	return types.Decimal(types.Widen(integer.Value.Int).Digits(), 0)
+}
+
 // numericOperands sets the type of an operation on two numbers (GenericUDFBaseNumeric). It casts them to
 // that type unless it is a DECIMAL, whose kernels take each exact operand as it is.
 func numericOperands(c *udf.Call, rule precisionRule) error {
@@ -52,7 +66,7 @@ func numericOperands(c *udf.Call, rule precisionRule) error {
 	t := types.Common(a, b)
 	switch {
 	case t.Kind == types.KindDecimal && a.IsExact() && b.IsExact():
-		c.Returns(rule(udf.AsDecimal(c.Args[0]), udf.AsDecimal(c.Args[1])))
+		c.Returns(rule(asDecimal(c.Args[0]), asDecimal(c.Args[1])))
 	case t.Kind == types.KindDecimal:
 		t = types.Double
 		fallthrough
@@ -98,9 +112,6 @@ func bindSum(subtract bool) func(*udf.Call) error {
 }
 
 func bindProduct(c *udf.Call) error {
-	if len(c.Args) == 2 && (c.Args[0].Type.IsInterval() || c.Args[1].Type.IsInterval()) {
-		return bindIntervalProduct(c)
-	}
 	err := numericOperands(c, func(a, b *types.Type) *types.Type {
 		return types.BoundedDecimal(a.Precision+b.Precision+1, a.Scale+b.Scale)
 	})

@@ -20,7 +20,7 @@ func bindDecimalSum(c *udf.Call, subtract bool) error {
 	scale := max(c.Args[0].Type.Scale, c.Args[1].Type.Scale)
 	for i, arg := range c.Args {
 		// A constant is scaled here, once.
-		t := udf.AsDecimal(arg)
+		t := asDecimal(arg)
 		if precision := wholeDigits(t) + scale; isConstant(arg) && t.Scale < scale && precision <= types.MaxPrecision {
 			c.Cast(i, types.Decimal(precision, scale))
 		}

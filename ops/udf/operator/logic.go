@@ -112,10 +112,10 @@ func choiceFuncs() []*udf.Func {
 			Examples: udf.Examples("CASE 2 WHEN 1 THEN 'a' WHEN 2 THEN 'b' END", "b")},
 		{Name: "if", Usage: "if(condition, a, b)", Doc: "a if the condition is true, otherwise b.", Examples: udf.Examples("if(NULL, 1, 2)", "2"),
 			Bind: func(c *udf.Call) error {
-				if err := c.Optional(nil, 3, types.Boolean, nil, nil); err != nil {
+				if err := c.Signature(nil, types.Boolean, nil, nil); err != nil {
 					return err
 				}
-				if _, err := c.Unify(1, 2); err != nil {
+				if err := unifyResults(c, 1, 2); err != nil {
 					return err
 				}
 				return c.Become(expr.Case, c.Args...)
@@ -164,8 +164,16 @@ func bindCase(c *udf.Call) error {
 	return nil
 }
 
-// unifyResults gives the arguments at the positions, or all, the type of the call.
+// unifyResults gives the arguments at the positions, or all, the type of the call. Beside a decimal, a
+// constant INT has only its own digits, as Hive's optimizer has it.
 func unifyResults(c *udf.Call, positions ...int) error {
+	if slices.ContainsFunc(c.Args, func(arg *expr.Expr) bool { return arg.Type.Kind == types.KindDecimal }) {
+		for i, arg := range c.Args {
+			if isConstant(arg) && arg.Type.Kind == types.KindInt {
+				c.Cast(i, digitsOf(arg))
+			}
+		}
+	}
 	t, err := c.Unify(positions...)
 	c.Returns(t)
 	c.Total = true

@@ -60,9 +60,6 @@ func fitInt(x int64) (int64, bool) { return x, math.MinInt32 <= x && x <= math.M
 
 // bindIntervalProduct binds an interval of one unit times an INT, which is what INTERVAL (n) DAY means.
 func bindIntervalProduct(c *udf.Call) error {
-	if len(c.Args) == 2 && c.Args[1].Type.IsInterval() {
-		c.Args[0], c.Args[1] = c.Args[1], c.Args[0]
-	}
 	if err := c.Signature(nil, nil, types.Int); err != nil {
 		return err
 	}
