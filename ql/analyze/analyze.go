@@ -67,6 +67,8 @@ type analyzer struct {
 	sizes   map[*expr.Expr]int
 	free    map[*plan.Node][]*expr.Expr
 
+	partitionKeys algebra.Set // the columns that hold a table's partition values
+
 	nesting      int
 	decorrelated int
 }
@@ -76,6 +78,7 @@ func newAnalyzer(ctx context.Context, env Env) *analyzer {
 		Env: env, ctx: ctx, plan: &plan.Plan{Context: plan.NewContext(env.Call)},
 		tables: map[string]*catalog.Table{}, views: map[string]*definition{}, sources: map[parse.TableExpr]*relation{},
 		macros: map[string]*macroBody{}, sizes: map[*expr.Expr]int{}, free: map[*plan.Node][]*expr.Expr{},
+		partitionKeys: algebra.Set{},
 	}
 }
 

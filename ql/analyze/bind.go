@@ -6,6 +6,7 @@ import (
 
 	"hq/internal/fault"
 	"hq/ops/udf/builtin"
+	"hq/ppr"
 	"hq/ql/analyze/algebra"
 	"hq/ql/parse"
 	"hq/vector/expr"
@@ -114,6 +115,9 @@ func (a *analyzer) resolve(at parse.Node, name string, args ...*expr.Expr) (*exp
 	e, err := builtin.Resolve(a.Call, name, args)
 	if err != nil {
 		return nil, fault.Locate(at.Position(), err)
+	}
+	if len(e.Args) == 1 && a.partitionKeys.Has(e.Args[0]) {
+		e = ppr.FindDefault(e)
 	}
 	return e, a.checkSize(at, e)
 }

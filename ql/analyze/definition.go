@@ -8,6 +8,7 @@ import (
 	"hq/ql/analyze/algebra"
 	"hq/ql/catalog"
 	"hq/ql/parse"
+	"hq/ql/plan"
 	"hq/vector/expr"
 )
 
@@ -22,7 +23,7 @@ type definition struct {
 func (a *analyzer) use(d *definition, at *parse.Table, analyze func() (*relation, error)) (*relation, error) {
 	switch {
 	case d.relation != nil:
-		return d.relation.withRefs(algebra.Compute(a.plan, d.relation.node, d.relation.refs())), nil
+		return d.relation.withRefs(a.rename(d.relation.node, d.relation.refs())), nil
 	case d.open:
 		return nil, errorAt(at, "Recursive definition of '%s' detected", at.Name)
 	}
@@ -30,6 +31,17 @@ func (a *analyzer) use(d *definition, at *parse.Table, analyze func() (*relation
 	var err error
 	d.relation, err = analyze()
 	return d.relation, err
+}
+
+// rename returns columns of n as new columns.
+func (a *analyzer) rename(n *plan.Node, columns []*expr.Expr) *plan.Node {
+	n = algebra.Compute(a.plan, n, columns)
+	for i, column := range columns {
+		if a.partitionKeys.Has(column) {
+			a.partitionKeys.Add(n.Out[i])
+		}
+	}
+	return n
 }
 
 // A with is a WITH clause in scope.
@@ -110,7 +122,7 @@ func (a *analyzer) expandView(view *catalog.Table) (*relation, error) {
 	if err != nil {
 		return nil, err
 	}
-	r = named(algebra.Compute(a.plan, r.node, columns))
+	r = named(a.rename(r.node, columns))
 	for i, column := range view.Storage.Columns {
 		r.fields[i].name = column.Name
 	}

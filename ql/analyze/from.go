@@ -113,6 +113,9 @@ func (a *analyzer) scan(t *catalog.Table, source *parse.Table, alias string) *re
 		for i, column := range columns {
 			ref := a.plan.NewColumn(column.Name, column.Type)
 			op.Spec.Columns = append(op.Spec.Columns, inputformat.Column{Ref: ref, Origin: origin, Index: i})
+			if origin == inputformat.FromPartition {
+				a.partitionKeys.Add(ref)
+			}
 			virtual := origin == inputformat.FileName || origin == inputformat.BlockOffset
 			r.fields = append(r.fields, field{database: t.Database, table: alias, label: alias, name: column.Name, ref: ref, virtual: virtual})
 		}
