@@ -177,6 +177,19 @@ func (m *comparer) compareInts(a, b *vector.Vector, outcomes Outcomes, out *udf.
 	if !fits {
 		return false
 	}
+	if b.Enc == vector.Constant {
+		limit, fits := b.Base.Wide(0).Narrow()
+		switch {
+		case outcomes == Same:
+			kernel.IntsInRange(out.True, x, limit, limit)
+		case outcomes == Below:
+			kernel.IntsInRange(out.True, x, limit, math.MaxInt64)
+			out.Negate(a.N)
+		default:
+			kernel.IntsInRange(out.True, x, math.MinInt64, limit)
+		}
+		return fits
+	}
 	y, fits := m.ints[1].Load(b)
 	switch {
 	case !fits:
@@ -184,8 +197,6 @@ func (m *comparer) compareInts(a, b *vector.Vector, outcomes Outcomes, out *udf.
 		kernel.EqualInts(out.True, x, y)
 	case outcomes == Below:
 		kernel.GreaterInts(out.True, y, x)
-	case b.Enc == vector.Constant && a.N > 0:
-		kernel.IntsInRange(out.True, x, math.MinInt64, y[0])
 	default:
 		kernel.GreaterInts(out.True, x, y)
 		out.Negate(a.N)
