@@ -3,14 +3,17 @@ package serde
 import (
 	"errors"
 	"io"
-	"slices"
 )
 
 // WindowBytes is how much a Window reads at a time: with the vectors made from it, it fits a core's cache.
 const WindowBytes = 192 << 10
 
-// overrun is how far beyond its stop a Window reads at first, in the hope of ending a record there.
-const overrun = 4 << 10
+const (
+	// A Window reads a page beyond its stop at first, in the hope of ending a record there.
+	page = 4 << 10
+	// leastAligned is a size from which Go starts an allocation at a page.
+	leastAligned = 40 << 10
+)
 
 // A Window is a buffer that slides over a stream, in which a container finds its records.
 // The zero value is ready for Reset.
@@ -19,6 +22,7 @@ type Window struct {
 	Offset int64 // of Data in the stream
 	EOF    bool  // the stream ends with Data
 
+	buffer  []byte
 	src     io.Reader
 	stop    int64
 	section io.SectionReader
@@ -38,13 +42,17 @@ func (w *Window) ResetAt(f io.ReaderAt, size, offset, stop int64) {
 // Slide drops the first n bytes of Data and reads more: at least as many as it kept, so that a long
 // record costs linear time.
 func (w *Window) Slide(n int) error {
-	w.Data, w.Offset = w.Data[:copy(w.Data, w.Data[n:])], w.Offset+int64(n)
-	wanted := w.stop - w.Offset - int64(len(w.Data))
-	step := max(int(min(max(wanted, -wanted), WindowBytes-overrun))+overrun, len(w.Data))
-	size := len(w.Data) + step
-	if size > cap(w.Data) {
-		w.Data = slices.Grow(w.Data, step+overrun)
+	kept := w.Data[n:]
+	w.Offset += int64(n)
+	wanted := w.stop - w.Offset - int64(len(kept))
+	size := len(kept) + max(int(min(max(wanted, -wanted), WindowBytes-page))+page, len(kept))
+	if size+page > len(w.buffer) {
+		w.buffer = make([]byte, max(size+2*page, leastAligned))
 	}
+	// Each byte lies as far into a page as it does in the file. The kernel's copy is several times
+	// slower on some AMD processors when the two differ by a few bytes.
+	w.Data = w.buffer[w.Offset%page:]
+	w.Data = w.Data[:copy(w.Data, kept)]
 	for len(w.Data) < size && !w.EOF {
 		got, err := w.src.Read(w.Data[len(w.Data):size])
 		w.Data = w.Data[:len(w.Data)+got]
