@@ -83,21 +83,13 @@ func (r *Reservation) TryResize(size int64) bool {
 	return true
 }
 
-// Resize is TryResize for an owner that cannot spill. The error says that what did not fit.
-func (r *Reservation) Resize(size int64, what string) error {
-	if r.TryResize(size) {
+// Insist is TryResize for an owner that cannot spill, and so goes on while others hold the budget.
+// It fails only if size alone is over the limit, and then says that what did not fit.
+func (r *Reservation) Insist(size int64, what string) error {
+	if r.TryResize(size) || size <= r.budget.Limit() {
 		return nil
 	}
 	return fault.Errorf(fault.Environment, "%s needs more memory than hq.memory.limit allows (%d MB)", what, r.budget.Limit()>>20)
-}
-
-// Insist is Resize for an owner that goes on while others hold the budget, since they can spill.
-// It fails only if size alone is over the limit.
-func (r *Reservation) Insist(size int64, what string) error {
-	if err := r.Resize(size, what); size > r.budget.Limit() {
-		return err
-	}
-	return nil
 }
 
 // Release gives everything back.

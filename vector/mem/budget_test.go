@@ -19,7 +19,7 @@ func TestEveryLimitAboveAReservationBindsIt(t *testing.T) {
 	if !b.TryResize(10<<20) || first.Peak() != 4<<20 {
 		t.Errorf("closing a budget did not free it, or lost its peak of %d", first.Peak())
 	}
-	if err := b.Resize(11<<20, "a join"); err == nil || !strings.Contains(err.Error(), "a join needs more memory than hq.memory.limit allows (10 MB)") {
+	if err := b.Insist(11<<20, "a join"); err == nil || !strings.Contains(err.Error(), "a join needs more memory than hq.memory.limit allows (10 MB)") {
 		t.Errorf("got %v", err)
 	}
 }
