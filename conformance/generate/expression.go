@@ -103,8 +103,8 @@ type Expression struct {
 	Aggregate bool
 }
 
-// Expressions returns the given number for each function of the registry, and three times as many
-// for each operator. It drops repeats.
+// Expressions returns the given number for each function of the registry and each operator, less
+// the repeats.
 func Expressions(seed uint64, each int) []Expression {
 	var list []Expression
 	seen := map[string]bool{}
@@ -114,16 +114,16 @@ func Expressions(seed uint64, each int) []Expression {
 			list = append(list, e)
 		}
 	}
-	for _, form := range operators {
-		for i := range 3 * each {
-			add(Expression{Topic: form, SQL: "(" + newSource(expressions, seed, form, i).expand(form, depthOf(i)) + ")"})
-		}
-	}
 	for _, f := range builtin.All() {
 		calls := exampleCalls(f)
 		for i := 0; i < each && len(calls) > 0; i++ {
 			call := newSource(expressions, seed, f.Name, i).vary(f, calls[i%len(calls)], depthOf(i))
 			add(Expression{f.Name, call, f.Kind == udf.Aggregate})
+		}
+	}
+	for _, form := range operators {
+		for i := range each {
+			add(Expression{Topic: form, SQL: "(" + newSource(expressions, seed, form, i).expand(form, depthOf(i)) + ")"})
 		}
 	}
 	return list

@@ -68,7 +68,9 @@ func (e engine) runScript(statements []string) (string, error) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), scriptTimeout)
 	defer cancel()
+	// hq accepts what the two strict checks refuse, so its answers there need a reference too.
 	command := exec.CommandContext(ctx, e.program, "-S", "--hiveconf", "hive.cli.errors.ignore=true",
+		"--hiveconf", "hive.strict.checks.type.safety=false", "--hiveconf", "hive.strict.timestamp.conversion=false",
 		"--hiveconf", "hive.metastore.warehouse.dir="+filepath.Join(dir, "warehouse"), "-f", script)
 	command.Env = append(os.Environ(), "TZ=UTC")
 	output, err := command.CombinedOutput()
@@ -85,7 +87,9 @@ func readAnswer(section string) answer {
 		if strings.HasPrefix(line, "FAILED:") || strings.HasPrefix(line, "Failed with exception") {
 			return answer{Error: clip(line)}
 		}
-		a.Rows = append(a.Rows, line)
+		if !strings.HasPrefix(line, "Warning: ") { // Hive says so of each cross product
+			a.Rows = append(a.Rows, line)
+		}
 	}
 	return a
 }
