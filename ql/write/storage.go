@@ -1,0 +1,94 @@
+package write
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"hq/formats"
+	"hq/inputformat"
+	"hq/internal/fault"
+	"hq/ppr"
+	"hq/ql/catalog"
+	"hq/ql/parse"
+)
+
+// SetFileFormat gives s the classes of a STORED AS clause. Like Hive, it keeps the SerDe if the
+// clause names only the two file classes.
+func SetFileFormat(s *formats.Storage, registry *inputformat.Registry, clause *parse.FileFormat) error {
+	if clause.Name == "" {
+		s.InputFormat, s.OutputFormat = clause.InputFormat, clause.OutputFormat
+		return nil
+	}
+	entry, ok := registry.StoredAs(clause.Name)
+	if !ok {
+		return fault.At(fault.Semantic, clause.Pos, "Unrecognized file format in STORED AS clause: '%s'", strings.ToUpper(clause.Name))
+	}
+	s.InputFormat, s.OutputFormat, s.SerDe = entry.InputFormat, entry.OutputFormat, entry.SerDe
+	return nil
+}
+
+// NewStorage returns the layout that ROW FORMAT and STORED AS declare. Either may be nil.
+func NewStorage(registry *inputformat.Registry, rows *parse.RowFormat, file *parse.FileFormat, defaultFormat string) (*formats.Storage, error) {
+	s := &formats.Storage{SerDe: inputformat.LazySimpleSerDe, Properties: map[string]string{"serialization.format": "1"}}
+	if file == nil {
+		file = &parse.FileFormat{Name: defaultFormat}
+	}
+	if err := SetFileFormat(s, registry, file); err != nil || rows == nil {
+		return s, err
+	}
+	if rows.SerDe != "" {
+		s.SerDe = rows.SerDe
+	}
+	for _, property := range rows.Properties {
+		s.Properties[property.Key] = property.Value
+	}
+	if end, ok := s.Properties["line.delim"]; ok && rows.SerDe == "" && end != "\n" && end != "10" {
+		return nil, fault.At(fault.Semantic, rows.Pos, `LINES TERMINATED BY only supports newline '\n'`)
+	}
+	return s, nil
+}
+
+// withTableProperties returns s as a reader or writer sees it: the table's properties win.
+func withTableProperties(s *formats.Storage, t *catalog.Table) *formats.Storage {
+	merged := catalog.CloneStorage(s)
+	maps.Copy(merged.Properties, t.Properties)
+	return merged
+}
+
+// appendStorage returns the layout of a partition that is to hold both its old files and new rows of
+// the table's columns. It keeps the old format and names, by which the old files are read, and takes
+// the table's types and added columns, without which the new rows would lose values.
+func appendStorage(table, old *formats.Storage) *formats.Storage {
+	if catalog.SameStorage(table, old) {
+		return table
+	}
+	merged := catalog.CloneStorage(old)
+	merged.Columns = slices.Clone(table.Columns)
+	for i := range min(len(old.Columns), len(merged.Columns)) {
+		if name := old.Columns[i].Name; catalog.IndexOf(table.Columns, name) < 0 {
+			merged.Columns[i].Name = name
+		}
+	}
+	if old.Buckets != table.Buckets || !slices.Equal(old.BucketBy, table.BucketBy) || !slices.Equal(old.SortBy, table.SortBy) {
+		merged.Buckets, merged.BucketBy, merged.SortBy = 0, nil, nil
+	}
+	return merged
+}
+
+func pathDepth(path string) int {
+	if path == "" {
+		return 0
+	}
+	return strings.Count(path, "/") + 1
+}
+
+// namesPartitions reports whether a path has the form of the start of t's partition names.
+func namesPartitions(t *catalog.Table, path string) bool {
+	for i, element := range strings.Split(path, "/") {
+		if key, _, ok := ppr.ParseElement(element); !ok || key != t.PartitionKeys[i].Name {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,430 @@
+package write
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"time"
+
+	"hq/internal/fault"
+	"hq/internal/vfs"
+	"hq/ql/catalog"
+)
+
+// A Txn holds a table's lock, gathers changes to its files, and commits them together with a change
+// to the catalog. No file moves before Commit or Drop. It is not safe for concurrent use.
+type Txn struct {
+	// Table is the table as it is under the lock. It is nil for a plain directory.
+	Table *catalog.Table
+	// Purge makes what is deleted skip the trash.
+	Purge bool
+
+	env      *Env
+	subject  subject
+	lock     *lock
+	lease    *lease
+	ownLease bool
+	guards   map[bool]*guard // for local and for remote directories
+	record   record
+	dirs     map[string]bool // known to exist, or to be made
+	emptied  map[string]bool
+	unsynced []string // staged files
+}
+
+// Lock waits for the lock of a table or view, and undoes any commit to it that died.
+// The caller must Close the Txn.
+func Lock(ctx context.Context, env Env, t *catalog.Table) (*Txn, error) {
+	env.sweep(ctx)
+	return lockWith(ctx, &env, nil, tableSubject(t), t)
+}
+
+// LockNew is Lock for a table that does not exist yet, and that Commit creates.
+func LockNew(ctx context.Context, env Env, t *catalog.Table) (*Txn, error) {
+	env.sweep(ctx)
+	return lockWith(ctx, &env, nil, newTableSubject(t), t)
+}
+
+func newTableSubject(t *catalog.Table) subject {
+	s := tableSubject(t)
+	s.Directory = t.Location
+	return s
+}
+
+func lockWith(ctx context.Context, env *Env, shared *lease, s subject, t *catalog.Table) (*Txn, error) {
+	held, err := env.lock(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	current, err := env.settle(ctx, s)
+	if s.Directory != "" {
+		current = t
+	} else if err == nil && current == nil {
+		err = fault.Errorf(fault.Semantic, "Table %s was dropped or renamed while the statement ran", t.FullName())
+	}
+	if err != nil {
+		held.release(context.WithoutCancel(ctx))
+		return nil, err
+	}
+	tx := &Txn{
+		Table: current, env: env, subject: s, lock: held, lease: shared, record: record{Subject: s},
+		guards: map[bool]*guard{}, dirs: map[string]bool{}, emptied: map[string]bool{},
+	}
+	if shared == nil {
+		tx.lease, tx.ownLease = &lease{env: env}, true
+	}
+	return tx, nil
+}
+
+// Close gives up the lock, and then moves what was replaced to the trash.
+func (tx *Txn) Close(ctx context.Context) {
+	ctx = context.WithoutCancel(ctx)
+	tx.lock.release(ctx)
+	if tx.ownLease {
+		tx.lease.finish(ctx)
+	}
+}
+
+// finish is release for a writer whose result is decided, and which can only warn.
+func (l *lease) finish(ctx context.Context) {
+	if err := l.release(ctx); err != nil {
+		l.env.warnf("temporary files are left for a later write to clean up: %v", err)
+	}
+}
+
+// root returns the directory of the table, or the plain directory.
+func (tx *Txn) root() string {
+	if tx.Table == nil {
+		return tx.subject.Directory
+	}
+	return tx.Table.Location
+}
+
+// stagingFor returns a staging directory from which files can be renamed into dir.
+func (tx *Txn) stagingFor(ctx context.Context, dir string) (*staging, error) {
+	if vfs.Contains(tx.root(), dir) {
+		dir = tx.root()
+	}
+	return tx.lease.stage(ctx, tx.subject, dir, tx.Purge || tx.Table != nil && skipsTrash(tx.Table))
+}
+
+func skipsTrash(t *catalog.Table) bool {
+	return t.Temporary || t.Flag("auto.purge") || t.Flag("skip.trash")
+}
+
+// check passes a delete through the guard.
+func (tx *Txn) check(ctx context.Context, dir string, entries []vfs.Entry, whole bool) (err error) {
+	g := tx.guards[vfs.IsLocal(dir)]
+	if g == nil {
+		if g, err = newGuard(ctx, tx.env, tx.Table, dir); err != nil {
+			return err
+		}
+		tx.guards[vfs.IsLocal(dir)] = g
+	}
+	return g.check(ctx, dir, entries, whole)
+}
+
+// remove records that an entry goes to a staging directory's "old", and from there to the trash.
+func (tx *Txn) remove(ctx context.Context, loc string, entry vfs.Entry) error {
+	s, err := tx.stagingFor(ctx, vfs.Dir(loc))
+	if err != nil {
+		return err
+	}
+	path, _ := vfs.Rel(s.parent(), loc)
+	m := moveOf(entry, loc, vfs.Join(s.oldDir(), path))
+	if s.Trash != "" {
+		m.Trash = vfs.Join(s.Trash, path)
+	}
+	tx.record.Removed = append(tx.record.Removed, m)
+	return tx.ensure(ctx, vfs.Dir(m.To), &tx.record.Holders, false)
+}
+
+// MakeDir makes a directory at the commit, unless it exists.
+func (tx *Txn) MakeDir(ctx context.Context, dir string) error {
+	return tx.ensure(ctx, dir, &tx.record.Made, false)
+}
+
+// ensure adds dir and its parents to a list of the record, unless they exist. With missing, dir is known not to.
+func (tx *Txn) ensure(ctx context.Context, dir string, list *[]string, missing bool) error {
+	if tx.dirs[dir] {
+		return nil
+	}
+	if !missing && !tx.leaves(dir) {
+		entry, err := tx.env.Warehouse.FS.Stat(ctx, dir)
+		if tx.dirs[dir] = err == nil && entry.Dir; err == nil && !entry.Dir {
+			return fault.Errorf(fault.Semantic, "%s is a file, not a directory", dir)
+		}
+		if !errors.Is(err, fs.ErrNotExist) || vfs.Dir(dir) == dir {
+			return err
+		}
+	}
+	if err := tx.ensure(ctx, vfs.Dir(dir), list, false); err != nil {
+		return err
+	}
+	tx.dirs[dir], *list = true, append(*list, dir)
+	return nil
+}
+
+// leaves reports whether a directory goes because the table's own is emptied.
+func (tx *Txn) leaves(dir string) bool {
+	path, inside := vfs.Rel(tx.root(), dir)
+	return inside && path != "" && !vfs.Hidden(path) && tx.emptied[tx.root()]
+}
+
+// Empty deletes what a directory of the table holds.
+func (tx *Txn) Empty(ctx context.Context, dir string) error {
+	entries, err := vfs.ListIfExists(ctx, tx.env.Warehouse.FS, dir)
+	if err != nil {
+		return err
+	}
+	return tx.removeEntries(ctx, dir, entries)
+}
+
+// isWorkInProgress picks hidden directories, which are other writers' and stay. Hidden files go with
+// the data: a stale checksum file would make Hadoop reject the next file of that name.
+func isWorkInProgress(e vfs.Entry) bool { return e.Dir && vfs.Hidden(e.Name) }
+
+func (tx *Txn) removeEntries(ctx context.Context, dir string, entries []vfs.Entry) error {
+	entries = slices.DeleteFunc(slices.Clone(entries), isWorkInProgress)
+	if len(entries) == 0 || tx.emptied[dir] {
+		return nil
+	}
+	tx.emptied[dir] = true
+	if err := tx.checkPartition(dir); err != nil {
+		return err
+	}
+	if err := tx.check(ctx, dir, entries, false); err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		if err := tx.remove(ctx, vfs.Join(dir, entry.Name), entry); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkPartition refuses a partition's directory that is above those of the table's other partitions.
+func (tx *Txn) checkPartition(dir string) error {
+	if tx.Table == nil || !tx.Table.Partitioned() {
+		return nil
+	}
+	path, inside := vfs.Rel(tx.Table.Location, dir)
+	if depth := pathDepth(path); inside && depth < len(tx.Table.PartitionKeys) && (depth == 0 || namesPartitions(tx.Table, path)) {
+		return refusal(dir, "holds other partitions of "+tx.Table.FullName())
+	}
+	return nil
+}
+
+// Discard deletes a directory that belongs to the table: its own, or a partition's.
+func (tx *Txn) Discard(ctx context.Context, dir string) error {
+	entries, err := tx.env.Warehouse.FS.List(ctx, dir)
+	isFile := errors.Is(err, vfs.ErrNotDir)
+	if errors.Is(err, fs.ErrNotExist) || tx.emptied[dir] {
+		return nil
+	} else if err != nil && !isFile {
+		return err
+	}
+	entry := vfs.Entry{Dir: true}
+	if isFile {
+		if entry, err = tx.env.Warehouse.FS.Stat(ctx, dir); err != nil {
+			return err
+		}
+	}
+	if err := tx.check(ctx, dir, entries, true); err != nil {
+		return err
+	}
+	tx.emptied[dir] = true
+	return tx.remove(ctx, dir, entry)
+}
+
+// DiscardPartition is Discard for a partition, of a table that stays.
+func (tx *Txn) DiscardPartition(ctx context.Context, p catalog.Partition) error {
+	if err := tx.checkPartition(p.Location); err != nil {
+		return err
+	}
+	return tx.Discard(ctx, p.Location)
+}
+
+// Move renames a directory of the table, if it exists. The new name must be free, or an empty directory.
+func (tx *Txn) Move(ctx context.Context, from, to string) error {
+	fsys := tx.env.Warehouse.FS
+	entries, err := fsys.List(ctx, from)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if err := tx.check(ctx, from, entries, true); err != nil {
+		return err
+	}
+	if taken, err := vfs.Exists(ctx, fsys, to); err != nil {
+		return err
+	} else if taken && fsys.Remove(ctx, to) != nil {
+		return fault.Errorf(fault.Semantic, "cannot move %s to %s, which already holds files", from, to)
+	}
+	// The note of a staging directory is what leads a sweep to this commit, should it die.
+	if _, err := tx.stagingFor(ctx, vfs.Dir(from)); err != nil {
+		return err
+	}
+	tx.record.Removed = append(tx.record.Removed, move{From: from, To: to, Dir: true})
+	return tx.ensure(ctx, vfs.Dir(to), &tx.record.Holders, false)
+}
+
+// Commit makes the gathered changes and that to the catalog, all or none.
+// change.Table, if set, must be a Clone of Table.
+func (tx *Txn) Commit(ctx context.Context, change catalog.Change) error {
+	c, t := tx.env.Catalog, tx.Table
+	switch {
+	case t == nil:
+		return tx.commit(ctx, func(ctx context.Context) error { return tx.env.Warehouse.FS.Remove(ctx, tx.recordLocation()) })
+	case tx.subject.Directory != "":
+		created := t
+		if change.Table != nil {
+			created, change.Table = change.Table, nil
+		}
+		return tx.commit(ctx, func(ctx context.Context) error { return c.CreateTable(ctx, created, change) })
+	case tx.movesFiles():
+		if err := tx.notePartitions(ctx, change); err != nil {
+			return err
+		}
+		if change.Table == nil {
+			change.Table = t.Clone()
+		}
+		change.Table.Commit = t.Commit + 1
+	}
+	return tx.commit(ctx, func(ctx context.Context) error { return c.Update(ctx, t, change) })
+}
+
+// Drop makes the gathered changes and drops the table, all or none.
+func (tx *Txn) Drop(ctx context.Context) error {
+	return tx.commit(ctx, func(ctx context.Context) error { return tx.env.Catalog.DropTable(ctx, tx.Table) })
+}
+
+func (tx *Txn) movesFiles() bool { return len(tx.record.Removed)+len(tx.record.Added) > 0 }
+
+// notePartitions records what a reader that began before this commit needs to see the old partitions.
+func (tx *Txn) notePartitions(ctx context.Context, change catalog.Change) error {
+	names, put := slices.Clone(change.Drop), map[string]catalog.Partition{}
+	for _, p := range change.Put {
+		names, put[p.Name] = append(names, p.Name), p
+	}
+	before, err := tx.env.Catalog.Partitions(ctx, tx.Table, names)
+	for _, old := range before {
+		if p, kept := put[old.Name]; !kept || p.Location != old.Location || !catalog.SameStorage(p.Storage, old.Storage) {
+			tx.record.Was = append(tx.record.Was, old)
+		}
+		delete(put, old.Name)
+	}
+	for name := range put {
+		tx.record.New = append(tx.record.New, name)
+	}
+	return err
+}
+
+func (tx *Txn) recordLocation() string {
+	if tx.subject.Directory != "" {
+		return tx.env.Warehouse.recordLocation(tx.subject, 1)
+	}
+	return tx.env.Warehouse.recordLocation(tx.subject, tx.Table.Commit+1)
+}
+
+// commit runs the protocol. decide is the one step that makes the commit take effect.
+func (tx *Txn) commit(ctx context.Context, decide func(context.Context) error) error {
+	if err := context.Cause(ctx); err != nil {
+		return err
+	}
+	fsys, steady := tx.env.Warehouse.FS, context.WithoutCancel(ctx)
+	if !tx.movesFiles() {
+		err := inParallel(tx.record.Made, func(dir string) error { return fsys.MkdirAll(ctx, dir) })
+		if err == nil && tx.Table != nil {
+			err = decide(steady)
+		}
+		return tx.conclude(steady, err)
+	}
+	if err := tx.writeRecord(ctx); err != nil {
+		return tx.rollBack(steady, err)
+	}
+	if err := errors.Join(tx.record.apply(steady, fsys), context.Cause(ctx)); err != nil {
+		return tx.rollBack(steady, err)
+	}
+	if err := decide(steady); err != nil {
+		if tx.tookEffect(steady) { // only the reply was lost
+			return tx.conclude(steady, nil)
+		}
+		return tx.rollBack(steady, err)
+	}
+	return tx.conclude(steady, nil)
+}
+
+// conclude tidies up after a commit that has taken effect, unless err says that it has not.
+func (tx *Txn) conclude(ctx context.Context, err error) error {
+	if err != nil {
+		return err
+	}
+	for _, s := range tx.lease.stagings {
+		s.Made = s.Made && s.Subject != tx.subject
+	}
+	if w := tx.env.Warehouse; tx.subject.Directory != "" && tx.movesFiles() {
+		if tx.Table != nil {
+			err = w.FS.Remove(ctx, tx.recordLocation())
+		}
+		if err = errors.Join(err, w.FS.Sync(ctx, []string{w.journalDir()})); err != nil {
+			tx.lease.abandon() // the replaced files stay for as long as the record might
+		}
+	}
+	return nil
+}
+
+// writeRecord syncs the staged files, and then puts the record in the journal.
+func (tx *Txn) writeRecord(ctx context.Context) error {
+	w := tx.env.Warehouse
+	data, err := json.Marshal(&tx.record)
+	if err != nil {
+		return err
+	}
+	if err := tx.lease.acquire(ctx); err != nil {
+		return err
+	}
+	draft := tx.lease.location(recordSuffix)
+	if err := vfs.WriteFile(ctx, w.FS, draft, data); err != nil {
+		return err
+	}
+	if err := w.FS.MkdirAll(ctx, w.journalDir()); err != nil {
+		return err
+	}
+	if err := w.FS.Sync(ctx, slices.Concat(tx.unsynced, tx.lease.notes(), []string{draft, w.leasesDir(), w.state})); err != nil {
+		return err
+	}
+	if err := w.FS.Rename(ctx, draft, tx.recordLocation()); err != nil {
+		return err
+	}
+	appeared := time.Now()
+	err = w.FS.Sync(ctx, []string{w.journalDir()})
+	time.Sleep(grace - time.Since(appeared))
+	return err
+}
+
+// tookEffect asks the catalog whether a change that it reported as failed was made after all.
+func (tx *Txn) tookEffect(ctx context.Context) bool {
+	if tx.Table == nil {
+		return false
+	}
+	t, err := tx.subject.lookup(ctx, tx.env.Catalog)
+	if tx.subject.Directory != "" {
+		return t != nil
+	}
+	return err == nil && (t == nil || t.Commit > tx.Table.Commit)
+}
+
+// rollBack undoes a commit that failed. If it cannot, it leaves things as a dead process would:
+// readers see the old rows, and the next writer tries again.
+func (tx *Txn) rollBack(ctx context.Context, cause error) error {
+	if _, err := tx.env.settle(ctx, tx.subject); err != nil {
+		tx.lease.abandon()
+		return fmt.Errorf("%w (and the next write must finish undoing it: %w)", cause, err)
+	}
+	return cause
+}
