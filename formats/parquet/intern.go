@@ -15,6 +15,7 @@ import (
 const (
 	unknownCode = math.MaxUint32
 	spreadKey   = 0x9e3779b97f4a7c15 // odd, with well mixed bits
+	cachedSlots = 16 << 10           // up to so many, a table is kept sparser, to spare mispredicted branches
 	// A key with this bit is the hash of a string; one without is a short string itself, under its length.
 	hashedString = 1 << 63
 )
@@ -70,14 +71,18 @@ func (t *interner) recall(codes []uint32, v *vector.Vector) bool {
 
 func (t *interner) lookUp(codes []uint32, v, distinct *vector.Vector) {
 	exact := t.computeKeys(v)
-	slots, shift := t.slots, bits.LeadingZeros64(uint64(len(t.slots)-1))
-	for i, key := range t.batch {
-		for s := key * spreadKey >> (shift & 63); ; s = (s + 1) & uint64(len(slots)-1) {
-			code := slots[s] - 1
+	for i := 0; i < len(codes); i++ {
+		if exact {
+			if i += t.findFirstTry(codes[i:], t.batch[i:]); i == len(codes) {
+				return
+			}
+		}
+		key, mask := t.batch[i], uint64(len(t.slots)-1)
+		for s := key * spreadKey >> bits.LeadingZeros64(mask); ; s = (s + 1) & mask {
+			code := t.slots[s] - 1
 			if code == unknownCode {
 				codes[i] = t.insert(s, key)
 				distinct.AppendRow(v, i)
-				slots, shift = t.slots, bits.LeadingZeros64(uint64(len(t.slots)-1))
 				break
 			}
 			if t.keys[code] == key && (exact || sameValue(v, i, distinct, int(code))) {
@@ -86,6 +91,21 @@ func (t *interner) lookUp(codes []uint32, v, distinct *vector.Vector) {
 			}
 		}
 	}
+}
+
+// findFirstTry gives codes to the leading keys that lie in their own slots, and returns how many do.
+// It makes no call, so that its state stays in registers.
+func (t *interner) findFirstTry(codes []uint32, batch []uint64) int {
+	slots, keys, shift := t.slots, t.keys, bits.LeadingZeros64(uint64(len(t.slots)-1))&63
+	codes = codes[:len(batch)]
+	for i, key := range batch {
+		code := slots[key*spreadKey>>shift] - 1
+		if int(code) >= len(keys) || keys[code] != key {
+			return i
+		}
+		codes[i] = code
+	}
+	return len(batch)
 }
 
 // computeKeys fills t.batch, and reports whether rows with the same key are surely the same.
@@ -132,7 +152,7 @@ func sameValue(a *vector.Vector, i int, b *vector.Vector, j int) bool {
 func (t *interner) insert(slot, key uint64) uint32 {
 	t.keys = append(t.keys, key)
 	t.slots[slot] = uint32(len(t.keys))
-	if 4*len(t.keys) > len(t.slots) {
+	if 8*len(t.keys) > len(t.slots) && len(t.slots) < cachedSlots || 4*len(t.keys) > len(t.slots) {
 		t.slots = make([]uint32, 4*len(t.slots))
 		shift := bits.LeadingZeros64(uint64(len(t.slots) - 1))
 		for code, key := range t.keys {

@@ -6,11 +6,11 @@ import (
 	"math"
 	"math/bits"
 	"slices"
-	"unicode/utf8"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
+	"hq/internal/fault"
 	"hq/vector"
 	"hq/vector/types"
 )
@@ -24,11 +24,10 @@ const (
 	dictionaryValues = groupRows / 4
 	dictionaryBytes  = 1 << 20
 	dictionaryRest   = 7
-
-	maxBoundSize = 64 // longer strings are cut for statistics
 )
 
-// A leafWriter gathers one column chunk at a time.
+// A leafWriter gathers one column chunk at a time. While it is coding, the pages wait for the
+// dictionary to be complete; otherwise each is encoded as soon as it is full.
 type leafWriter struct {
 	at       nesting
 	physical format.Type
@@ -44,6 +43,10 @@ type leafWriter struct {
 	breaks    []pageBreak
 	sinceRows int // the last break
 
+	chunk    format.ColumnMetaData
+	pages    []byte         // those of the chunk that are encoded
+	extremes *vector.Vector // the least and the greatest value of each
+
 	rows    []uint32
 	present *vector.Vector
 }
@@ -52,13 +55,13 @@ type leafWriter struct {
 type pageBreak struct{ entries, values, bytes int }
 
 func newLeafWriter(t *types.Type, e *format.SchemaElement, at nesting) *leafWriter {
-	l := &leafWriter{at: at, physical: e.Type.V, values: vector.New(t), present: vector.New(t)}
+	l := &leafWriter{at: at, physical: e.Type.V, values: vector.New(t), present: vector.New(t), extremes: vector.New(t)}
 	l.width, l.coding = (&element{SchemaElement: *e}).size(), l.physical != format.Boolean
 	return l
 }
 
 func (l *leafWriter) size() int64 {
-	return l.values.Size() + l.present.Size() + l.interner.size() + int64(cap(l.defs)+cap(l.reps)+4*(cap(l.codes)+cap(l.rows)))
+	return l.values.Size() + l.present.Size() + l.interner.size() + int64(cap(l.pages)+cap(l.defs)+cap(l.reps)+4*(cap(l.codes)+cap(l.rows)))
 }
 
 // addColumn adds all the rows of a column that is not nested.
@@ -142,59 +145,84 @@ func (l *leafWriter) plainSize() int {
 	return l.width * l.values.N
 }
 
-// endBatch perhaps ends a page, and returns about how many bytes wait to be written.
-func (l *leafWriter) endBatch(rows int) int {
+// endBatch perhaps ends a page.
+func (l *leafWriter) endBatch(rows int, encoder *pageEncoder) error {
 	now, last := l.position(), pageBreak{}
 	if len(l.breaks) > 0 {
 		last = l.breaks[len(l.breaks)-1]
 	}
-	if l.sinceRows += rows; l.sinceRows >= pageRows || now.bytes-last.bytes >= pageBytes {
-		l.breaks, l.sinceRows = append(l.breaks, now), 0
+	if l.sinceRows += rows; l.sinceRows < pageRows && now.bytes-last.bytes < pageBytes {
+		return nil
 	}
-	return len(l.defs) + len(l.reps) + 4*len(l.codes) + 8*l.values.N + len(l.values.Data)
+	if l.coding {
+		l.breaks, l.sinceRows = append(l.breaks, now), 0
+		return nil
+	}
+	return l.encodePages(encoder)
+}
+
+// waiting returns about how many bytes wait to be written.
+func (l *leafWriter) waiting() int {
+	return len(l.pages) + len(l.defs) + len(l.reps) + 4*len(l.codes) + 8*l.values.N + len(l.values.Data)
 }
 
 // codeWidth is never zero, which some readers mishandle.
 func (l *leafWriter) codeWidth() int { return max(1, bits.Len(uint(l.values.N-1))) }
 
-// flush writes the chunk, and starts the next.
-func (l *leafWriter) flush(out *pageWriter) (format.ColumnMetaData, error) {
+// finish returns the chunk that is to lie at an offset, and starts the next. The bytes are valid until rows are added.
+func (l *leafWriter) finish(encoder *pageEncoder, offset int64) (format.ColumnMetaData, []byte, error) {
 	if l.coding && (l.values.N == 0 || l.plainSize()+len(l.codes)*l.codeWidth()/8 >= l.plainSize()/l.values.N*len(l.codes)) {
 		l.stopCoding()
 	}
-	end := l.position()
-	chunk := format.ColumnMetaData{
-		Type: l.physical, PathInSchema: l.at.path, Codec: out.codec, NumValues: int64(end.entries),
-		Encoding: []format.Encoding{format.RLE, format.Plain}, Statistics: l.statistics(),
-	}
-	chunk.Statistics.NullCount = int64(end.entries - end.values)
+	var err error
 	if l.coding {
-		chunk.Encoding[1], chunk.DictionaryPageOffset = format.PlainDictionary, out.offset
-		out.body = l.appendPlain(out.body[:0], l.values, 0, l.values.N)
+		l.chunk.DictionaryPageOffset = offset
+		encoder.body = l.appendPlain(encoder.body[:0], l.values, 0, l.values.N)
 		details := format.DictionaryPageHeader{NumValues: int32(l.values.N), Encoding: format.PlainDictionary}
-		if err := out.writePage(format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(details)}, &chunk); err != nil {
-			return chunk, err
-		}
+		err = l.addPage(encoder, format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(details)})
+		offset += int64(len(l.pages))
 	}
-	chunk.DataPageOffset = out.offset
+	if err == nil {
+		err = l.encodePages(encoder)
+	}
+	chunk, pages := l.chunk, l.pages
+	chunk.Type, chunk.PathInSchema, chunk.Codec, chunk.DataPageOffset = l.physical, l.at.path, encoder.codec, offset
+	chunk.Encoding, chunk.TotalCompressedSize = []format.Encoding{format.RLE, l.encoding()}, int64(len(pages))
+	chunk.Statistics.MinValue, chunk.Statistics.MaxValue = l.bounds()
+
+	l.chunk, l.pages = format.ColumnMetaData{}, l.pages[:0]
+	l.extremes.Reset()
+	l.interner.reset()
+	l.coding, l.rest = l.rest == 0 && l.physical != format.Boolean, max(0, l.rest-1)
+	return chunk, pages, err
+}
+
+func (l *leafWriter) encoding() format.Encoding {
+	if l.coding {
+		return format.PlainDictionary
+	}
+	return format.Plain
+}
+
+// encodePages turns all that waits into data pages.
+func (l *leafWriter) encodePages(encoder *pageEncoder) error {
 	var from pageBreak
-	for _, to := range append(l.breaks, end) {
+	for _, to := range append(l.breaks, l.position()) {
 		if to.entries > from.entries {
-			if err := l.writeDataPage(out, from, to, &chunk); err != nil {
-				return chunk, err
+			if err := l.encodePage(encoder, from, to); err != nil {
+				return err
 			}
 		}
 		from = to
 	}
+	appendExtremes(l.extremes, l.values)
 	l.defs, l.reps, l.codes, l.breaks, l.sinceRows = l.defs[:0], l.reps[:0], l.codes[:0], l.breaks[:0], 0
 	l.values.Reset()
-	l.interner.reset()
-	l.coding, l.rest = l.rest == 0 && l.physical != format.Boolean, max(0, l.rest-1)
-	return chunk, nil
+	return nil
 }
 
-func (l *leafWriter) writeDataPage(out *pageWriter, from, to pageBreak, chunk *format.ColumnMetaData) error {
-	body := out.body[:0]
+func (l *leafWriter) encodePage(encoder *pageEncoder, from, to pageBreak) error {
+	body := encoder.body[:0]
 	if l.at.rep > 0 {
 		body = appendLevels(body, l.reps[from.entries:to.entries], l.at.rep)
 	}
@@ -204,13 +232,25 @@ func (l *leafWriter) writeDataPage(out *pageWriter, from, to pageBreak, chunk *f
 	} else {
 		body = l.appendPlain(body, l.values, from.values, to.values)
 	}
-	out.body = body
+	encoder.body = body
+	entries := to.entries - from.entries
 	details := format.DataPageHeader{
-		NumValues: int32(to.entries - from.entries), Encoding: chunk.Encoding[1],
-		DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
-		Statistics: format.Statistics{NullCount: int64(to.entries - from.entries - (to.values - from.values))},
+		NumValues: int32(entries), Encoding: l.encoding(), DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
+		Statistics: format.Statistics{NullCount: int64(entries - (to.values - from.values))},
 	}
-	return out.writePage(format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(details)}, chunk)
+	l.chunk.NumValues += int64(entries)
+	l.chunk.Statistics.NullCount += details.Statistics.NullCount
+	return l.addPage(encoder, format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(details)})
+}
+
+func (l *leafWriter) addPage(encoder *pageEncoder, header format.PageHeader) error {
+	if len(encoder.body) > maxBatchBytes {
+		return fault.Errorf(fault.Runtime, "column %s: %w", l.at.path[0], errBatchSize)
+	}
+	encoded, stored, err := encoder.encode(header)
+	l.pages = append(append(l.pages, encoded...), stored...)
+	l.chunk.TotalUncompressedSize += int64(len(encoded) + len(encoder.body))
+	return err
 }
 
 func appendLevels(dst, levels []uint8, top uint8) []byte {
@@ -270,69 +310,4 @@ func (l *leafWriter) appendPlain(dst []byte, v *vector.Vector, from, to int) []b
 		}
 	}
 	return dst[:at+size]
-}
-
-// statistics returns the bounds of the chunk. INT96 has no agreed order, and readers mistake bounds that leave out a NaN.
-func (l *leafWriter) statistics() format.Statistics {
-	v := l.values
-	if v.N == 0 || l.physical == format.Int96 {
-		return format.Statistics{}
-	}
-	bounds := vector.New(v.Type)
-	switch v.Type.Layout() {
-	case types.LayoutInt:
-		bounds.Ints = []int64{slices.Min(v.Ints), slices.Max(v.Ints)}
-	case types.LayoutFloat:
-		low, high := slices.Min(v.Floats), slices.Max(v.Floats)
-		if math.IsNaN(low) {
-			return format.Statistics{}
-		}
-		if low == 0 { // the format wants a zero negative below, and positive above
-			low = math.Copysign(0, -1)
-		}
-		if high == 0 {
-			high = 0
-		}
-		bounds.Floats = []float64{low, high}
-	case types.LayoutWide:
-		bounds.Wides = []types.Int128{slices.MinFunc(v.Wides, types.Int128.Cmp), slices.MaxFunc(v.Wides, types.Int128.Cmp)}
-	default:
-		return stringBounds(v)
-	}
-	return format.Statistics{MinValue: l.appendPlain(nil, bounds, 0, 1), MaxValue: l.appendPlain(nil, bounds, 1, 2)}
-}
-
-func stringBounds(v *vector.Vector) format.Statistics {
-	low, high := v.Bytes(0), v.Bytes(0)
-	for i := range v.Spans {
-		b := v.Bytes(i)
-		if len(b) > 0 && len(low) > 0 && len(high) > 0 && low[0] < b[0] && b[0] < high[0] {
-			continue
-		}
-		if bytes.Compare(b, low) < 0 {
-			low = b
-		} else if bytes.Compare(b, high) > 0 {
-			high = b
-		}
-	}
-	stats := format.Statistics{MinValue: append([]byte{}, cutText(low)...), MaxValue: append([]byte{}, cutText(high)...)}
-	if len(high) <= maxBoundSize {
-		return stats
-	}
-	// A cut maximum must be raised, and stay valid UTF-8.
-	for i, b := range slices.Backward(stats.MaxValue) {
-		if b < utf8.RuneSelf-1 {
-			stats.MaxValue = append(stats.MaxValue[:i], b+1)
-			return stats
-		}
-	}
-	return format.Statistics{}
-}
-
-func cutText(b []byte) []byte {
-	n := min(len(b), maxBoundSize)
-	for n > 0 && n < len(b) && !utf8.RuneStart(b[n]) {
-		n--
-	}
-	return b[:n]
 }

@@ -62,9 +62,9 @@ func (f Format) Extension(options *formats.WriteOptions) (string, error) {
 
 // NewWriter starts a file on w.
 func (Format) NewWriter(w io.Writer, options *formats.WriteOptions) (formats.Writer, error) {
-	fw := &writer{pages: pageWriter{w: w}}
+	fw := &writer{out: w}
 	var err error
-	if fw.pages.codec, fw.pages.compress, err = chooseCompression(options); err != nil {
+	if fw.encoder.codec, fw.encoder.compress, err = chooseCompression(options); err != nil {
 		return nil, err
 	}
 	columns := options.Storage.Columns
@@ -82,7 +82,9 @@ func (Format) NewWriter(w io.Writer, options *formats.WriteOptions) (formats.Wri
 type writer struct {
 	layout  layout
 	columns []*shredder
-	pages   pageWriter
+	encoder pageEncoder
+	out     io.Writer
+	offset  int64
 	rows    int64 // that wait in the leaves
 	groups  []format.RowGroup
 }
@@ -96,7 +98,10 @@ func (w *writer) Write(b *vector.Batch) error {
 	w.rows += int64(b.N)
 	waiting := 0
 	for _, l := range w.layout.leaves {
-		waiting += l.endBatch(b.N)
+		if err := l.endBatch(b.N, &w.encoder); err != nil {
+			return err
+		}
+		waiting += l.waiting()
 	}
 	if w.rows >= groupRows || waiting >= groupBytes {
 		return w.flush()
@@ -105,7 +110,7 @@ func (w *writer) Write(b *vector.Batch) error {
 }
 
 func (w *writer) Buffered() int64 {
-	size := w.pages.size()
+	size := int64(cap(w.encoder.body) + cap(w.encoder.compressed))
 	for _, l := range w.layout.leaves {
 		size += l.size()
 	}
@@ -113,17 +118,20 @@ func (w *writer) Buffered() int64 {
 }
 
 func (w *writer) flush() error {
-	if w.pages.offset == 0 {
-		if err := w.pages.write([]byte(magic)); err != nil {
+	if w.offset == 0 {
+		if err := w.write([]byte(magic)); err != nil {
 			return err
 		}
 	}
 	if w.rows == 0 {
 		return nil
 	}
-	group := format.RowGroup{NumRows: w.rows, FileOffset: w.pages.offset, Ordinal: int16(len(w.groups))}
+	group := format.RowGroup{NumRows: w.rows, FileOffset: w.offset, Ordinal: int16(len(w.groups))}
 	for _, l := range w.layout.leaves {
-		metadata, err := l.flush(&w.pages)
+		metadata, pages, err := l.finish(&w.encoder, w.offset)
+		if err == nil {
+			err = w.write(pages)
+		}
 		if err != nil {
 			return err
 		}
@@ -154,48 +162,32 @@ func (w *writer) Close() error {
 	if err != nil {
 		return err
 	}
-	return w.pages.write(append(binary.LittleEndian.AppendUint32(encoded, uint32(len(encoded))), magic...))
+	return w.write(append(binary.LittleEndian.AppendUint32(encoded, uint32(len(encoded))), magic...))
 }
 
-// A pageWriter compresses pages and writes them out.
-type pageWriter struct {
-	w        io.Writer
-	offset   int64
-	codec    format.CompressionCodec
-	compress compressor
-
-	body, compressed []byte
-}
-
-func (p *pageWriter) size() int64 { return int64(cap(p.body) + cap(p.compressed)) }
-
-func (p *pageWriter) write(data []byte) error {
-	_, err := p.w.Write(data)
-	p.offset += int64(len(data))
+func (w *writer) write(data []byte) error {
+	_, err := w.out.Write(data)
+	w.offset += int64(len(data))
 	return err
 }
 
-// writePage writes p.body as a page, and adds its sizes to those of its chunk.
-func (p *pageWriter) writePage(header format.PageHeader, chunk *format.ColumnMetaData) (err error) {
-	if len(p.body) > maxBatchBytes {
-		return fault.Errorf(fault.Runtime, "column %s: %w", chunk.PathInSchema[0], errBatchSize)
-	}
-	stored := p.body
-	if p.compress != nil {
-		if p.compressed, err = p.compress(p.compressed, p.body); err != nil {
-			return err
+// A pageEncoder compresses the pages of all the columns of a file.
+type pageEncoder struct {
+	codec            format.CompressionCodec
+	compress         compressor
+	body, compressed []byte
+}
+
+// encode returns the two parts of the page whose contents are in e.body. They are valid until the next call.
+func (e *pageEncoder) encode(header format.PageHeader) (encoded, stored []byte, err error) {
+	stored = e.body
+	if e.compress != nil {
+		if e.compressed, err = e.compress(e.compressed, e.body); err != nil {
+			return nil, nil, err
 		}
-		stored = p.compressed
+		stored = e.compressed
 	}
-	header.UncompressedPageSize, header.CompressedPageSize = int32(len(p.body)), int32(len(stored))
-	encoded, err := thrift.Marshal(&thrift.CompactProtocol{}, &header)
-	if err != nil {
-		return err
-	}
-	chunk.TotalUncompressedSize += int64(len(encoded) + len(p.body))
-	chunk.TotalCompressedSize += int64(len(encoded) + len(stored))
-	if err := p.write(encoded); err != nil {
-		return err
-	}
-	return p.write(stored)
+	header.UncompressedPageSize, header.CompressedPageSize = int32(len(e.body)), int32(len(stored))
+	encoded, err = thrift.Marshal(&thrift.CompactProtocol{}, &header)
+	return encoded, stored, err
 }
