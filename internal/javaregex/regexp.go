@@ -11,6 +11,7 @@ package javaregex
 
 import (
 	"bytes"
+	"slices"
 	"unicode/utf8"
 
 	"hq/internal/fault"
@@ -34,6 +35,7 @@ type Regexp struct {
 	refers  bool           // it has back-references
 
 	literal  []byte // what every match starts with
+	rare     int    // where literal has a byte that is less common than a small letter, or -1
 	required []byte // what every match holds
 	plain    bool   // every match is literal and no more
 	anchored bool   // a match can only start the text
@@ -80,6 +82,7 @@ func (re *Regexp) chooseShortcuts() {
 	switch {
 	case head.op == opLiteral:
 		re.literal, re.plain = head.text, alone
+		re.rare = slices.IndexFunc(head.text, func(b byte) bool { return b != ' ' && b-'a' >= 26 && b < utf8.RuneSelf })
 	case head.op == opAssert && head.arg == int(textStart):
 		re.anchored = true
 	case head.op == opRun && alone && head.class.bytewise(head.max) && head.min == 1 && head.mode != lazy:
@@ -146,7 +149,7 @@ func (re *Regexp) Next(s []byte) bool {
 func (re *Regexp) find(s []byte, from, lastEnd int) bool {
 	switch {
 	case re.plain:
-		at := bytes.Index(s[from:], re.literal)
+		at := re.indexLiteral(s[from:])
 		re.slots[0], re.slots[1] = from+at, from+at+len(re.literal)
 		return at >= 0
 	case re.onlyRun != nil:
@@ -166,6 +169,21 @@ func (re *Regexp) backtrackFrom(s []byte, from, lastEnd int) bool {
 		return re.findCarefully(s, from)
 	}
 	return found
+}
+
+// indexLiteral first tries the next place of the rare byte, which the library finds faster than a string.
+func (re *Regexp) indexLiteral(s []byte) int {
+	if re.rare < 0 || len(s) < len(re.literal) {
+		return bytes.Index(s, re.literal)
+	}
+	first := bytes.IndexByte(s[re.rare:], re.literal[re.rare])
+	if first < 0 || afterLiteral(re.literal, s, first) >= 0 {
+		return first
+	}
+	if at := bytes.Index(s[first+1:], re.literal); at >= 0 {
+		return first + 1 + at
+	}
+	return -1
 }
 
 func (re *Regexp) findRun(s []byte, start int) bool {
@@ -209,7 +227,7 @@ func (re *Regexp) search(p *program, s []byte, start int) bool {
 	for !re.anchored || start == 0 {
 		switch {
 		case re.literal != nil:
-			at := bytes.Index(s[start:], re.literal)
+			at := re.indexLiteral(s[start:])
 			if at < 0 {
 				return false
 			}

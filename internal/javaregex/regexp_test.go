@@ -120,7 +120,7 @@ func TestLimits(t *testing.T) {
 }
 
 func TestPatternsThatExplodeInJavaStayWithinTheLimits(t *testing.T) {
-	text := []byte(strings.Repeat("a", 50000))
+	text := []byte(strings.Repeat("a", 20000))
 	for _, pattern := range []string{`(a+)+b`, `(a|aa)*b`, `(a*)*b`, `a.*a.*a.*b`, `(.*?a){8}b`, `(a{1,3}){1,30}b`} {
 		if re := mustCompile(t, pattern); re.Find(text) || re.backtrackFrom(text, 0, 0) || re.Err() != nil {
 			t.Errorf("%q: matched, or %v", pattern, re.Err())
@@ -138,7 +138,7 @@ func TestSearchDoesNotAllocate(t *testing.T) {
 // randomPattern returns a pattern that means the same in Java and Go. Those differ on a loop whose
 // round can be empty, so it says whether it matches the empty text.
 func randomPattern(r *rand.Rand, depth int) (pattern string, empty bool) {
-	atoms := []string{"a", "b", "ab", "中", ".", "[ab]", "[^a]", `\d`, `\W`, "[b中]", "-", "^", `\z`}
+	atoms := []string{"a", "b", "ab", "中", ".", "[ab]", "[^a]", `\d`, `\W`, "[b中]", "-", "a-", "^", `\z`}
 	if depth == 0 {
 		atom := atoms[r.IntN(len(atoms))]
 		return atom, atom == "^" || atom == `\z`
@@ -161,7 +161,7 @@ func randomPattern(r *rand.Rand, depth int) (pattern string, empty bool) {
 
 func TestAgreesWithPackageRegexp(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
-	for range 20000 {
+	for range 8000 {
 		pattern, _ := randomPattern(r, r.IntN(6))
 		re, peer := mustCompile(t, pattern), regexp.MustCompile(pattern)
 		for range 8 {

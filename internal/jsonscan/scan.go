@@ -144,14 +144,22 @@ func scalar(text []byte, at int) (end int, tag uint8) {
 	return number(text, at)
 }
 
+// The lowest and the highest bit of each of eight bytes.
+const ones, highs = 0x0101010101010101, 0x8080808080808080
+
+var le = binary.LittleEndian
+
+// quotesAndEscapes returns a word whose lowest bit, if any, is in the first quote or backslash of eight bytes.
+func quotesAndEscapes(word uint64) uint64 {
+	quotes, backslashes := word^'"'*ones, word^'\\'*ones
+	return ((quotes-ones)&^quotes | (backslashes-ones)&^backslashes) & highs
+}
+
 func quoted(text []byte, open int) (end int, tag uint8) {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	tag = uint8(String)
 	for at := open + 1; at < len(text); {
 		if at+8 <= len(text) {
-			word := binary.LittleEndian.Uint64(text[at:])
-			quotes, backslashes := word^'"'*ones, word^'\\'*ones
-			found := ((quotes-ones)&^quotes | (backslashes-ones)&^backslashes) & highs
+			found := quotesAndEscapes(le.Uint64(text[at:]))
 			if at += bits.TrailingZeros64(found) >> 3; found == 0 {
 				continue
 			}

@@ -3,6 +3,7 @@ package jsonscan
 import (
 	"bytes"
 	"encoding/json"
+	"math/rand/v2"
 	"reflect"
 	"regexp"
 	"strings"
@@ -65,6 +66,31 @@ func FuzzAgreesWithEncodingJSON(f *testing.F) {
 			t.Errorf("%q: got %v, %v; want %v, %v", text, got, valid, want, err)
 		}
 	})
+}
+
+func TestTextsOfOneShapeReadAsTheyDoAlone(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	scalars := []string{`0`, `7`, `12345678`, `123456789`, `10.5`, `1E2`, `-3`, `01`, `1x`, `""`, `"abcdefg"`, `"abcdefgh"`, `"a\"b"`, `"é`, `true`, `null`, `[]`}
+	scalar := func() string { return scalars[r.IntN(len(scalars))] }
+	var reused Document
+	refills := 0
+	for range 50000 {
+		text := []byte(`{"a":` + scalar() + `, "a longer key":[` + scalar() + "," + scalar() + `],"the longest key of them":` + scalar() + `,"z":{}}`)
+		if r.IntN(10) == 0 {
+			text[r.IntN(len(text))]++
+		}
+		var fresh Document
+		shape := reused.Shape()
+		if valid := fresh.Parse(text); valid != reused.Parse(text) || valid && !reflect.DeepEqual(decoded(&fresh, 0), decoded(&reused, 0)) {
+			t.Fatalf("%s reads differently after other texts", text)
+		}
+		if reused.Shape() == shape {
+			refills++
+		}
+	}
+	if refills < 100 {
+		t.Errorf("only %d texts reused a shape", refills)
+	}
 }
 
 func TestLeniency(t *testing.T) {

@@ -1,5 +1,7 @@
 package jsonscan
 
+import "math/bits"
+
 // A shape is all of a text but its scalar values. The rows of a table were mostly written by one
 // program, and have one shape; a text that fits it needs only its scalars read.
 type shape struct {
@@ -16,8 +18,21 @@ type shape struct {
 
 // A slot is a scalar, and what leads up to it from the one before.
 type slot struct {
-	lead []byte
 	node *node
+	lead []byte
+	// The eight bytes that start a lead and the eight that end it, or its bytes at the top of a word.
+	head, tail, mask uint64
+}
+
+func newSlot(n *node, lead []byte) slot {
+	var padded [8]byte
+	short := min(len(lead), 8)
+	copy(padded[8-short:], lead[len(lead)-short:])
+	s := slot{node: n, lead: lead, tail: le.Uint64(padded[:]), mask: ^uint64(0) << (64 - 8*short)}
+	if len(lead) > 8 {
+		s.head = le.Uint64(lead)
+	}
+	return s
 }
 
 // Shape returns a number, never zero, that stays the same from one text to the next only if they
@@ -33,23 +48,56 @@ func (d *Document) refill() bool {
 	for i := range s.slots {
 		slot := &s.slots[i]
 		start := at + len(slot.lead)
-		if start >= len(text) || string(text[at:start]) != string(slot.lead) {
+		switch size := len(slot.lead); {
+		case start >= len(text):
+			return false
+		case size > 16 || start < 8:
+			if string(text[at:start]) != string(slot.lead) {
+				return false
+			}
+		case le.Uint64(text[start-8:])&slot.mask != slot.tail, size > 8 && le.Uint64(text[at:]) != slot.head:
 			return false
 		}
-		if text[start] == '"' {
-			at, slot.node.tag = quoted(text, start)
-		} else {
-			at, slot.node.tag = scalar(text, start)
+		var tag uint8
+		if at = -1; start+9 <= len(text) {
+			if word := le.Uint64(text[start+1:]); text[start] == '"' {
+				at, tag = shortString(text, start, word), uint8(String)
+			} else {
+				at, tag = shortInteger(text, start, word), uint8(Integer)
+			}
 		}
-		if slot.node.from, slot.node.to = uint32(start), uint32(at); at < 0 {
-			return false
+		if at < 0 {
+			if at, tag = scalar(text, start); at < 0 {
+				return false
+			}
 		}
+		slot.node.from, slot.node.to, slot.node.tag = uint32(start), uint32(at), tag
 	}
 	if end := at + len(s.tail); end > len(text) || string(text[at:end]) != string(s.tail) {
 		return false
 	}
 	d.keyText, s.reused = s.text, true
 	return true
+}
+
+// shortString returns the end of a string that has no escape and closes in word, the eight bytes that
+// follow start; otherwise -1.
+func shortString(text []byte, start int, word uint64) int {
+	size := bits.TrailingZeros64(quotesAndEscapes(word)) >> 3
+	if size == 8 || text[start+1+size] != '"' {
+		return -1
+	}
+	return start + size + 2
+}
+
+// shortInteger is shortString for a positive integer.
+func shortInteger(text []byte, start int, word uint64) int {
+	word ^= '0' * ones
+	size := bits.TrailingZeros64((word|(word+(0x80-10)*ones))&highs) >> 3
+	if size == 8 || text[start]-'1' >= 9 || text[start+1+size] == '.' || text[start+1+size]|0x20 == 'e' {
+		return -1
+	}
+	return start + size + 1
 }
 
 // learn may take the shape of the text that was just indexed, which ends at end unless it was invalid.
@@ -69,7 +117,7 @@ func (d *Document) learn(end int) {
 	done := uint32(0)
 	for i := range d.nodes {
 		if n := &d.nodes[i]; n.tag&isKey == 0 && n.kind() < Array {
-			s.slots, done = append(s.slots, slot{s.text[done:n.from], n}), n.to
+			s.slots, done = append(s.slots, newSlot(n, s.text[done:n.from])), n.to
 		}
 	}
 	s.tail = s.text[done:]

@@ -50,7 +50,7 @@ func (d *Document) Keys(v Value) iter.Seq[Value] {
 	}
 }
 
-// Member returns the last value of an object that has the name.
+// Member returns the last value of an object that has the name, or else zero and false.
 func (d *Document) Member(v Value, name []byte) (member Value, found bool) {
 	for key := range d.Keys(v) {
 		if n := &d.nodes[key]; (n.tag&hasEscapes != 0 || int(n.to-n.from) == len(name)+2) && string(d.Text(key)) == string(name) {

@@ -21,7 +21,7 @@ func NumberedColumns(prefix string, columns []*types.Type) *types.Type {
 // Tuple binds a table function that takes a string and some keys, and yields one row with a string for
 // each key. For each row, read is given the string; if it returns true, find is then asked to append
 // the result for each key. Whatever is missing is NULL.
-func Tuple(c *Call, read func(s []byte) bool, find func(dst, key []byte) ([]byte, bool)) error {
+func Tuple(c *Call, read func(s []byte) bool, find func(dst []byte, column int, key []byte) ([]byte, bool)) error {
 	if err := cmp.Or(c.RequireText(), c.Variadic(nil, 2, types.String)); err != nil {
 		return err
 	}
@@ -41,7 +41,7 @@ func Tuple(c *Call, read func(s []byte) bool, find func(dst, key []byte) ([]byte
 				for k, column := range columns {
 					if key := args[k+1]; !valid || key.Nulls.Has(start+i) {
 						column.Nulls.Add(i)
-					} else if data, ok := find(column.Data, key.Bytes(start+i)); !setText(column, i, data, ok) {
+					} else if data, ok := find(column.Data, k, key.Bytes(start+i)); !setText(column, i, data, ok) {
 						return c.tooMuchText()
 					}
 				}

@@ -23,6 +23,9 @@ func Index(data, needle []byte) int {
 		}
 		from++
 	}
+	if len(data)-from <= last {
+		return -1
+	}
 	if at := bytes.Index(data[from:], needle); at >= 0 {
 		return from + at
 	}

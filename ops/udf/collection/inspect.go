@@ -2,6 +2,7 @@ package collection
 
 import (
 	"cmp"
+	"slices"
 
 	"hq/ops/udf"
 	"hq/ops/udf/internal/distinct"
@@ -77,9 +78,15 @@ func bindMapSide(side int) func(*udf.Call) error {
 	}
 }
 
+// plainInts reports whether Ints alone says what the rows of a flat vector are.
+func plainInts(v *vector.Vector) bool { return v.Type.Layout() == types.LayoutInt && len(v.Nulls) == 0 }
+
 // find returns the position, from 1, of row i of x in row i of the array, or 0.
 func find(array, x *vector.Vector, i int) int64 {
 	from, to := array.Elems(i)
+	if elems := array.Kids[0]; plainInts(elems) {
+		return int64(slices.Index(elems.Ints[from:to], x.Ints[i]) + 1)
+	}
 	for e := from; e < to; e++ {
 		if distinct.Equal(array.Kids[0], e, x, i) {
 			return int64(e - from + 1)
@@ -120,7 +127,12 @@ func bindExtreme(sign int) func(*udf.Call) error {
 		c.Returns(t.Elems[0])
 		return udf.Rows(c, func(args []*vector.Vector, i int, out *vector.Vector) error {
 			elems, best := args[0].Kids[0], -1
-			for e, to := args[0].Elems(i); e < to; e++ {
+			from, to := args[0].Elems(i)
+			if from < to && plainInts(elems) {
+				out.AppendInt(extremeOf(elems.Ints[from:to], sign))
+				return nil
+			}
+			for e := from; e < to; e++ {
 				if !elems.Nulls.Has(e) && (best < 0 || sign*vector.Compare(elems, e, elems, best) > 0) {
 					best = e
 				}
@@ -133,6 +145,13 @@ func bindExtreme(sign int) func(*udf.Call) error {
 			return nil
 		})
 	}
+}
+
+func extremeOf(values []int64, sign int) int64 {
+	if sign < 0 {
+		return slices.Min(values)
+	}
+	return slices.Max(values)
 }
 
 func bindJoin(c *udf.Call) error {

@@ -2,9 +2,12 @@ package encoding
 
 import (
 	"cmp"
+	"strings"
 
 	"hq/ops/udf"
+	"hq/ops/udf/internal/chars"
 	"hq/ops/udf/internal/charset"
+	"hq/vector"
 	"hq/vector/types"
 )
 
@@ -28,8 +31,8 @@ func convert(c *udf.Call, f func(set *charset.Charset, dst, s []byte) ([]byte, b
 	if err := sets.Check(1); err != nil {
 		return err
 	}
-	_, strict := c.Constant(1)
-	return udf.BinaryText(c, func(dst, s, name []byte) ([]byte, bool) {
+	name, strict := c.Constant(1)
+	err := udf.BinaryText(c, func(dst, s, name []byte) ([]byte, bool) {
 		set, ok := sets.Get(name)
 		if !ok {
 			return nil, false
@@ -39,4 +42,18 @@ func convert(c *udf.Call, f func(set *charset.Charset, dst, s []byte) ([]byte, b
 		}
 		return dst, true
 	})
+	if byRow := c.Kernel; strings.EqualFold(name.Str, "UTF-8") {
+		c.Kernel = func(args []*vector.Vector, n int, out *vector.Vector) error {
+			v := args[0]
+			if v.Enc != vector.Flat || !chars.SurelyASCII(v) {
+				return byRow(args, n, out)
+			}
+			out.Resize(n)
+			out.Borrow(v.Data)
+			out.Nulls.Or(v.Nulls)
+			copy(out.Spans, v.Spans)
+			return nil
+		}
+	}
+	return err
 }

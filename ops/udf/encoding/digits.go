@@ -2,6 +2,7 @@ package encoding
 
 import (
 	"encoding/base64"
+	"encoding/hex"
 	"math/bits"
 	"slices"
 
@@ -38,36 +39,33 @@ func hexOfBytes(dst, s []byte) ([]byte, bool) {
 	return dst, true
 }
 
-// hexValue returns 16 for what is not a digit.
-func hexValue(digit byte) byte {
-	switch {
-	case digit-'0' < 10:
-		return digit - '0'
-	case (digit|0x20)-'a' < 6:
-		return (digit | 0x20) - 'a' + 10
-	}
-	return 16
-}
-
 // unhex reads each pair with Integer.parseInt, as UDFUnhex does, and so allows it a sign.
-func unhex(dst, s []byte) ([]byte, bool) {
-	for high := byte('0'); len(s) > 0; s = s[1:] {
-		if len(s)%2 == 0 {
-			high = s[0]
-			continue
-		}
-		switch low := hexValue(s[0]); {
-		case low < 16 && hexValue(high) < 16:
-			dst = append(dst, hexValue(high)<<4|low)
-		case low < 16 && high == '+':
-			dst = append(dst, low)
-		case low < 16 && high == '-':
-			dst = append(dst, -low)
-		default:
+func unhex(dst, s []byte) (_ []byte, ok bool) {
+	if len(s)%2 == 1 {
+		if dst, ok = appendPair(dst, '0', s[0]); !ok {
 			return nil, false
 		}
+		s = s[1:]
 	}
-	return dst, true
+	if decoded, err := hex.AppendDecode(dst, s); err == nil {
+		return decoded, true
+	}
+	for ok = true; ok && len(s) > 0; s = s[2:] {
+		dst, ok = appendPair(dst, s[0], s[1])
+	}
+	return dst, ok
+}
+
+func appendPair(dst []byte, high, low byte) ([]byte, bool) {
+	pair := [2]byte{high, low}
+	if high == '+' || high == '-' {
+		pair[0] = '0'
+	}
+	dst, err := hex.AppendDecode(dst, pair[:])
+	if err == nil && high == '-' {
+		dst[len(dst)-1] = -dst[len(dst)-1]
+	}
+	return dst, err == nil
 }
 
 func bindBase64(c *udf.Call) error {

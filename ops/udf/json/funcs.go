@@ -39,13 +39,25 @@ func bindGet(c *udf.Call) error {
 	})
 }
 
+// A lookup is where a key was found, or zero, in the texts of one shape.
+type lookup struct {
+	shape  uint64
+	key    []byte
+	member jsonscan.Value
+}
+
 func bindTuple(c *udf.Call) error {
 	var w writer
-	return udf.Tuple(c, w.Parse, func(dst, key []byte) ([]byte, bool) {
-		member, found := w.Member(0, key)
-		if !found {
+	lookups := make([]lookup, len(c.Args))
+	return udf.Tuple(c, w.Parse, func(dst []byte, column int, key []byte) ([]byte, bool) {
+		l := &lookups[column]
+		if l.shape != w.Shape() || string(l.key) != string(key) {
+			l.shape, l.key = w.Shape(), append(l.key[:0], key...)
+			l.member, _ = w.Member(0, key)
+		}
+		if l.member == 0 || w.Kind(l.member) == jsonscan.Null {
 			return nil, false
 		}
-		return w.appendResult(dst, member), w.Kind(member) != jsonscan.Null
+		return w.appendResult(dst, l.member), true
 	})
 }

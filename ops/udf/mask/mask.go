@@ -48,6 +48,8 @@ type masker struct {
 	n                          int
 	upper, lower, digit, other int
 	number, day, month, year   int
+
+	ascii [utf8.RuneSelf]rune // what replace gives
 }
 
 // resultType is the type of the value with the widest parameters, since BaseMaskUDF keeps only the kind.
@@ -109,6 +111,9 @@ func (m *masker) adapt(c *udf.Call) error {
 	t := c.Args[0].Type
 	switch c.Returns(resultType(t)); {
 	case t.IsText():
+		for r := range m.ascii {
+			m.ascii[r] = m.replace(rune(r))
+		}
 		return udf.UnaryText(c, func(dst, s []byte) ([]byte, bool) {
 			masked := m.appendText(dst, s)
 			return masked[:len(dst)+len(types.FitText(c.Type, masked[len(dst):]))], true
@@ -162,7 +167,11 @@ func (m *masker) appendText(dst, s []byte) []byte {
 	from, to := m.hidden(m.n, chars.Count(s))
 	position := 0
 	for r := range chars.All(s) {
-		if from <= position && position < to {
+		switch {
+		case position < from || position >= to:
+		case r < utf8.RuneSelf:
+			r = m.ascii[r]
+		default:
 			r = m.replace(r)
 		}
 		dst = utf8.AppendRune(dst, r)

@@ -8,6 +8,7 @@ import (
 	"hq/ops/udf"
 	"hq/ops/udf/internal/chars"
 	"hq/vector"
+	"hq/vector/expr"
 	"hq/vector/kernel"
 	"hq/vector/types"
 )
@@ -24,7 +25,8 @@ type segment []piece
 // A likePattern is the segments of a pattern, of which there is one more than of percent signs.
 type likePattern struct {
 	segments []segment
-	needle   []byte // the longest text that a match holds somewhere within it
+	texts    [][]byte // the segments, if there are several and none has an underscore
+	needle   []byte   // the longest text that a match holds somewhere within it
 }
 
 func compileLike(pattern string) (*likePattern, error) {
@@ -53,11 +55,15 @@ func compileLike(pattern string) (*likePattern, error) {
 			}
 		}
 	}
+	if len(p.segments) > 1 && !slices.ContainsFunc(p.segments, segment.hasUnderscore) {
+		for _, seg := range p.segments {
+			p.texts = append(p.texts, seg[0].text)
+		}
+	}
 	return p, nil
 }
 
-// plain reports whether the segment has no underscore.
-func (seg segment) plain() bool { return len(seg) == 1 && seg[0].skip == 0 }
+func (seg segment) hasUnderscore() bool { return len(seg) > 1 || seg[0].skip > 0 }
 
 // cutPrefix returns what follows the segment at the start of s.
 func (seg segment) cutPrefix(s []byte) ([]byte, bool) {
@@ -116,21 +122,54 @@ func (p *likePattern) matches(s []byte) bool {
 
 // matchAll adds to matched, which has a word for every row, the rows of a flat vector that match.
 func (p *likePattern) matchAll(v *vector.Vector, matched vector.Bitmap) {
-	first, last := p.segments[0], p.segments[len(p.segments)-1]
+	matches := func(start, end int) bool { return p.matches(v.Data[start:end]) }
+	if len(p.texts) > 0 {
+		matches = func(start, end int) bool { return p.matchesTexts(v.Data, start, end) }
+	}
 	switch {
-	case len(p.segments) == 2 && first.plain() && last.plain():
-		prefix, suffix := first[0].text, last[0].text
+	case len(p.texts) == 3 && len(p.texts[0])+len(p.texts[2]) == 0 && len(p.needle) > 0:
+		matchHolders(v, p.needle, matched, nil)
+	case len(p.needle) > 0 && len(p.segments[0][0].text) == 0:
+		matchHolders(v, p.needle, matched, matches)
+	case len(p.texts) == 2:
+		prefix, suffix := p.texts[0], p.texts[1]
 		for i := range v.N {
 			s := v.Bytes(i)
 			if len(s) >= len(prefix)+len(suffix) && startsWith(s, prefix) && startsWith(s[len(s)-len(suffix):], suffix) {
 				matched[i>>6] |= 1 << (i & 63)
 			}
 		}
-	case len(p.needle) > 0 && len(first[0].text) == 0:
-		matchHolders(v, p.needle, matched, p.matches)
 	default:
-		udf.Mark(matched, v.N, func(i int) bool { return p.matches(v.Bytes(i)) })
+		for i, s := range v.Spans[:v.N] {
+			matched[i>>6] |= kernel.Bit(matches(int(s.Off), int(s.Off+s.Len))) << (i & 63)
+		}
 	}
+}
+
+// matchesTexts is matches for a pattern that has texts, and a string within data.
+func (p *likePattern) matchesTexts(data []byte, start, end int) bool {
+	prefix, suffix := p.texts[0], p.texts[len(p.texts)-1]
+	if end-start < len(prefix)+len(suffix) || !startsWith(data[start:], prefix) || !startsWith(data[end-len(suffix):], suffix) {
+		return false
+	}
+	start, end = start+len(prefix), end-len(suffix)
+	for _, text := range p.texts[1 : len(p.texts)-1] {
+		if start = indexWithin(data, start, end, text) + len(text); start > end {
+			return false
+		}
+	}
+	return true
+}
+
+// indexWithin returns the offset of the first occurrence of needle in data from start on, or any offset
+// beyond end if none lies within end. It lets the search run over, so that a short string fills the kernel's stride.
+func indexWithin(data []byte, start, end int, needle []byte) int {
+	const stride = 32
+	places := (end - start - len(needle) + stride) &^ (stride - 1)
+	if at := kernel.Index(data[start:min(len(data), max(end, start+places+len(needle)-1))], needle); at >= 0 {
+		return start + at
+	}
+	return end + 1
 }
 
 // startsWith settles most rows on one byte. The prefix is no longer than s.
@@ -138,9 +177,10 @@ func startsWith(s, prefix []byte) bool {
 	return len(prefix) == 0 || s[0] == prefix[0] && string(s[:len(prefix)]) == string(prefix)
 }
 
-// matchHolders is matchAll for a test that only a string that holds needle can pass.
+// matchHolders is matchAll for a test that only a string that holds needle can pass, or that
+// is nil if each does.
 // Where the strings lie close together, one search runs on through many rows.
-func matchHolders(v *vector.Vector, needle []byte, matched vector.Bitmap, matches func([]byte) bool) {
+func matchHolders(v *vector.Vector, needle []byte, matched vector.Bitmap, matches func(start, end int) bool) {
 	e := chars.ExtentOf(v)
 	searchOn := e.Within(128, v.N)
 	from, next := 0, -1 // the first occurrence since from is at next, or none is before it
@@ -157,12 +197,9 @@ func matchHolders(v *vector.Vector, needle []byte, matched vector.Bitmap, matche
 			if searchOn {
 				limit = e.To
 			}
-			from, next = start, limit
-			if at := kernel.Index(v.Data[start:limit], needle); at >= 0 {
-				next = start + at
-			}
+			from, next = start, indexWithin(v.Data, start, limit, needle)
 		}
-		if next+len(needle) <= end && matches(v.Data[start:end]) {
+		if next+len(needle) <= end && (matches == nil || matches(start, end)) {
 			matched[i>>6] |= 1 << (i & 63)
 		}
 	}
@@ -208,6 +245,9 @@ func bindLikeMany(decisive bool) func(*udf.Call) error {
 		for k := range patterns {
 			patterns[k] = udf.NewCompiler(c, k+1, compileLike)
 		}
+		if !slices.ContainsFunc(c.Args[1:], func(e *expr.Expr) bool { return e.Kind != expr.KindConstant || e.Value.Null }) {
+			return testConstants(c, decisive)
+		}
 		return udf.Rows(c, func(args []*vector.Vector, i int, out *vector.Vector) error {
 			answer := !decisive
 			for k := 0; k < len(patterns) && answer != decisive; k++ {
@@ -218,4 +258,25 @@ func bindLikeMany(decisive bool) func(*udf.Call) error {
 			return nil
 		})
 	}
+}
+
+func testConstants(c *udf.Call, anySuffices bool) error {
+	var patterns []*likePattern
+	for _, arg := range c.Args[1:] {
+		p, _ := compileLike(arg.Value.Str)
+		patterns = append(patterns, p)
+	}
+	var next vector.Bitmap
+	return testStrings(c, func(v *vector.Vector, matched vector.Bitmap) error {
+		patterns[0].matchAll(v, matched)
+		for _, p := range patterns[1:] {
+			next.Clear(v.N)
+			if p.matchAll(v, next); anySuffices {
+				matched.Or(next)
+			} else {
+				matched.And(next)
+			}
+		}
+		return nil
+	})
 }

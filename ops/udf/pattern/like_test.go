@@ -41,6 +41,18 @@ func TestLikeAgreesWithARegularExpression(t *testing.T) {
 	}
 }
 
+func TestLikeAnyAndAllOfConstantsAgreeWithColumns(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	for _, name := range []string{"likeany", "likeall"} {
+		texts := udftest.Strings(randomTexts(r)...)
+		got := udftest.MustEval(t, name, texts, "%ab%", "%,_a%")
+		want := udftest.MustEval(t, name, texts, "%ab%", udftest.Strings(slices.Repeat([]string{"%,_a%"}, texts.N)...))
+		if !slices.Equal(got.Ints, want.Ints) {
+			t.Errorf("%s: got %v, want %v", name, got.Ints, want.Ints)
+		}
+	}
+}
+
 func TestSplitAgreesWithPackageStrings(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for _, delimiter := range []string{",", "中", "ab"} {

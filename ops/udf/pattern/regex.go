@@ -29,7 +29,7 @@ func bindRLike(c *udf.Call) error {
 	if text, _ := c.Constant(1); text.Str != "" {
 		if re, _ := patterns.Get([]byte(text.Str)); len(re.Required()) > 1 {
 			return testStrings(c, func(v *vector.Vector, matched vector.Bitmap) error {
-				matchHolders(v, re.Required(), matched, re.Contains)
+				matchHolders(v, re.Required(), matched, func(start, end int) bool { return re.Contains(v.Data[start:end]) })
 				return re.Err()
 			})
 		}

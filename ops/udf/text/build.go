@@ -2,6 +2,7 @@ package text
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 	"slices"
 	"unicode/utf8"
@@ -86,8 +87,12 @@ func bindSpace(c *udf.Call) error {
 
 func reverse(dst, s []byte) ([]byte, bool) {
 	if chars.ASCII(s) {
-		dst = append(dst, s...)
-		slices.Reverse(dst[len(dst)-len(s):])
+		for ; len(s) >= 8; s = s[:len(s)-8] {
+			dst = binary.BigEndian.AppendUint64(dst, binary.LittleEndian.Uint64(s[len(s)-8:]))
+		}
+		for _, c := range slices.Backward(s) {
+			dst = append(dst, c)
+		}
 		return dst, true
 	}
 	for len(s) > 0 {

@@ -106,8 +106,20 @@ func (k *caser) appendASCII(dst, s []byte) []byte {
 	return dst
 }
 
+func dividesWords(r rune) bool { return r <= ' ' && (r >= 0x1C || '\t' <= r && r <= '\r') }
+
 func initcap(dst, s []byte) ([]byte, bool) {
 	wordStarts := true
+	if chars.ASCII(s) {
+		dst = (&caser{}).appendASCII(dst, s)
+		for i, c := range dst[len(dst)-len(s):] {
+			if wordStarts && c-'a' < 26 {
+				dst[len(dst)-len(s)+i] = c ^ 0x20
+			}
+			wordStarts = dividesWords(rune(c))
+		}
+		return dst, true
+	}
 	for r := range chars.All(s) {
 		if wordStarts {
 			r = unicode.ToTitle(r)
@@ -115,7 +127,7 @@ func initcap(dst, s []byte) ([]byte, bool) {
 			r = unicode.ToLower(r)
 		}
 		dst = utf8.AppendRune(dst, r)
-		wordStarts = '\t' <= r && r <= '\r' || 0x1C <= r && r <= ' '
+		wordStarts = dividesWords(r)
 	}
 	return dst, true
 }

@@ -62,7 +62,7 @@ func bindParse(c *udf.Call) error {
 
 func bindTuple(c *udf.Call) error {
 	p := newParser(c, len(c.Args))
-	return udf.Tuple(c, p.parse, func(dst, part []byte) ([]byte, bool) {
+	return udf.Tuple(c, p.parse, func(dst []byte, _ int, part []byte) ([]byte, bool) {
 		if key, found := bytes.CutPrefix(part, []byte("QUERY:")); found {
 			return p.appendParameter(dst, key)
 		}

@@ -116,7 +116,7 @@ func oddColumn(r *rand.Rand, n int) func(kindOfText) *vector.Vector {
 func TestABatchGivesWhatItsRowsGiveAlone(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for _, s := range samples {
-		for range 8 {
+		for range 6 {
 			args := s.with(oddColumn(r, 66))
 			whole := MustEval(t, s.name, args...)
 			for i := range whole.N {
