@@ -89,27 +89,26 @@ func (a *analyzer) result(q *parse.Query) error {
 	}
 	out := make([]*expr.Expr, len(r.fields))
 	for i, f := range r.fields {
-		out[i] = a.plan.NewColumn(f.name, f.ref.Type)
+		out[i] = a.plan.NewColumn(f.resultName(), f.ref.Type)
 	}
 	a.plan.Roots = []*plan.Node{algebra.Node(&plan.Project{Exprs: r.refs()}, out, r.node)}
 	a.plan.Names = headers(r.fields, conf.UniqueColumnNames.Get(a.Call.Settings))
 	return nil
 }
 
-// headers names the columns of a result. A repeat gets a number, as Calcite gives it: id, id0, id1.
+// headers names the columns of a result. A repeat gets a number: id, id_1, id_2.
 func headers(fields []field, qualified bool) []string {
 	names := make([]string, len(fields))
-	repeats := map[string]int{}
+	taken, repeats := map[string]bool{}, map[string]int{}
 	for i, f := range fields {
-		name := f.name
+		name := f.resultName()
 		if qualified && f.label != "" {
 			name = f.label + "." + name
 		}
-		names[i] = name
-		if n := repeats[name]; n > 0 {
-			names[i] += strconv.Itoa(n - 1)
+		for names[i] = name; taken[names[i]]; names[i] = name + "_" + strconv.Itoa(repeats[name]) {
+			repeats[name]++
 		}
-		repeats[name]++
+		taken[names[i]] = true
 	}
 	return names
 }

@@ -133,7 +133,7 @@ func (a *analyzer) expandView(view *catalog.Table) (*relation, error) {
 func viewColumns(view *catalog.Table, r *relation) ([]*expr.Expr, error) {
 	byName := map[string][]*expr.Expr{}
 	for _, f := range r.fields {
-		byName[f.name] = append(byName[f.name], f.ref)
+		byName[f.resultName()] = append(byName[f.resultName()], f.ref)
 	}
 	var columns []*expr.Expr
 	for _, name := range view.ViewColumns {

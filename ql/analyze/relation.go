@@ -1,6 +1,7 @@
 package analyze
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -15,10 +16,13 @@ import (
 type field struct {
 	database, table, name string
 	label                 string // what a header puts before the name
+	title                 string // if set, the name that the column has in a statement's result
 	ref                   *expr.Expr
 	virtual               bool // no star selects it
 	merged                bool // by USING, so only its table's name reaches it
 }
+
+func (f field) resultName() string { return cmp.Or(f.title, f.name) }
 
 // A relation is a node with names for its columns. Several fields may name one column.
 type relation struct {

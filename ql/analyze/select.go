@@ -14,9 +14,9 @@ import (
 
 // An item is a column of a select list.
 type item struct {
-	at          parse.Node
-	label, name string
-	value       *expr.Expr
+	at                 parse.Node
+	label, name, title string // as in field
+	value              *expr.Expr
 }
 
 // A selection is a SELECT block that is built up to, and without, its select list.
@@ -87,6 +87,7 @@ func (a *analyzer) selectList(block *parse.Select, q *parse.Query, s site) (*sel
 	if selected.items, err = mapErr(sources, b.item); err != nil {
 		return nil, err
 	}
+	b.windows.entitle(selected.items)
 	b.aliases = aliasesOf(selected.items)
 	having := a.newBinder(r, s, "HAVING")
 	having.grouping, having.aliases = b.grouping, b.aliases
@@ -244,7 +245,7 @@ func (a *analyzer) finish(selected *selection, distinct bool, q *parse.Query) (*
 			column = a.plan.NewColumn(it.name, column.Type)
 		}
 		delete(unused, column.ID)
-		result.fields[i] = field{label: it.label, name: it.name, ref: column}
+		result.fields[i] = field{label: it.label, name: it.name, title: it.title, ref: column}
 	}
 	out := result.refs()
 

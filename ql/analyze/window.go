@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"hq/internal/fault"
 	"hq/ops/udf"
@@ -128,6 +129,20 @@ func (w *windows) add(p *plan.Plan, spec plan.Window, call plan.WindowCall) *exp
 		w.results = append(w.results, column)
 	}
 	return w.results[j]
+}
+
+// entitle gives items the titles that Hive's result has for window functions without an alias, such as
+// rank_window_0. Only the calls over the last window get one.
+func (w *windows) entitle(items []item) {
+	if len(w.groups) == 0 {
+		return
+	}
+	last, numbers := algebra.SetOf(w.groups[len(w.groups)-1].columns...), algebra.IndexOf(w.results)
+	for i, it := range items {
+		if call, ok := it.at.(*parse.Call); ok && last.Has(it.value) && strings.HasPrefix(it.name, "_c") {
+			items[i].title = fmt.Sprintf("%s_window_%d", call.Name, numbers.Find(it.value))
+		}
+	}
 }
 
 func frameOf(over parse.Window, order []plan.SortKey) (plan.Frame, error) {

@@ -145,7 +145,7 @@ func narrowScan(op plan.Scan, keep []bool) *plan.Scan {
 func mergeProjections(o *optimizer) {
 	for _, n := range o.nodes() {
 		for i, in := range n.In {
-			if !onlyPasses(in) || byPosition(n.Op) && !slices.EqualFunc(in.Out, in.In[0].Out, algebra.SameColumn) {
+			if !onlyPasses(in) || !accepts(n.Op, in.In[0].Out, in.Out) {
 				continue
 			}
 			if n.In[i] = in.In[0]; o.shared(in) {
@@ -167,13 +167,15 @@ func onlyPasses(n *plan.Node) bool {
 	return ok && slices.EqualFunc(project.Exprs, n.Out, algebra.SameColumn)
 }
 
-// byPosition reports whether an operator takes its input's columns as they come.
-func byPosition(op plan.Op) bool {
+// accepts reports whether an operator can take an input with all the columns in place of some of them.
+func accepts(op plan.Op, all, some []*expr.Expr) bool {
 	switch op.(type) {
 	case *plan.Union, *plan.Write, *plan.Limit, *plan.Exchange:
-		return true
+		return slices.EqualFunc(all, some, algebra.SameColumn)
+	case *plan.Join:
+		return len(all) == len(some) // the other side may have the rest too, if the two share a node
 	}
-	return false
+	return true
 }
 
 // compose returns exprs over the inputs of the definitions, unless that would compute one twice.
