@@ -114,6 +114,10 @@ func CommonForComparison(a, b *Type) *Type {
 		return b
 	case b.IsText() && (a.IsDatetime() || a.IsInterval()):
 		return a
+	case a.Layout() == LayoutBytes && b.Layout() == LayoutBytes:
+		return String
+	case a.IsNumeric() && b.Kind == KindBoolean, a.Kind == KindBoolean && b.IsNumeric():
+		return Boolean
 	case countable(a) && countable(b):
 		return Double
 	}

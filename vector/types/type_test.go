@@ -53,7 +53,7 @@ func TestCommonTypes(t *testing.T) {
 		{"char(3)", "varchar(5)", "string", "string"},
 		{"string", "date", "string", "date"},
 		{"date", "timestamp", "timestamp", "timestamp"},
-		{"boolean", "int", "", "double"},
+		{"boolean", "int", "", "boolean"},
 		{"date", "int", "", ""},
 		{"array<void>", "array<int>", "array<int>", "array<int>"},
 		{"struct<a:int>", "struct<b:int>", "", ""},

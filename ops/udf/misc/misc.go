@@ -28,7 +28,7 @@ func Funcs() []*udf.Func {
 			func(*udf.Env) string { return hiveVersion + " hq" }, "buildversion"),
 		&udf.Func{Name: "current_groups", Usage: "current_groups()", Doc: "The groups of the session's user on this machine.",
 			Examples: udf.Examples("typeof(current_groups())", "array<string>"), Bind: bindGroups},
-		&udf.Func{Name: "typeof", Usage: "typeof(x)", Doc: "The name of the type of x.", Examples: udf.Examples("typeof(1.5 * 2)", "decimal(4,1)"),
+		&udf.Func{Name: "typeof", Usage: "typeof(x)", Doc: "The name of the type of x.", Examples: udf.Examples("typeof(1.5)", "decimal(2,1)"),
 			Bind: func(c *udf.Call) error {
 				err := c.Arity(1, 1)
 				if err == nil {

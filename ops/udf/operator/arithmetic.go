@@ -29,7 +29,7 @@ func arithmeticFuncs() []*udf.Func {
 		{Name: "div", Usage: "a DIV b", Doc: "Quotient of integers, rounded toward zero. The query fails if b is zero.",
 			Examples: udf.Examples("-7 DIV 2", "-3"), Bind: bindIntegerQuotient},
 		{Name: "negative", Usage: "negative(a)", Bind: bindNegative, Doc: "The same as -a.", Examples: udf.Examples("negative(2.5)", "-2.5")},
-		{Name: "positive", Usage: "positive(a)", Bind: bindPositive, Doc: "The same as +a.", Examples: udf.Examples("positive('2')", "2.0")},
+		{Name: "positive", Usage: "positive(a)", Bind: bindPositive, Doc: "The same as +a.", Examples: udf.Examples("positive(-2)", "-2")},
 		{Name: "internal_interval", Usage: "INTERVAL (n) unit", Doc: "An interval of n years, months, days, hours, minutes or seconds.",
 			Examples: udf.Examples("INTERVAL (1 + 1) DAY", "2 00:00:00.000000000"), Bind: bindIntervalProduct},
 	}

@@ -122,6 +122,13 @@ func bindBetween(c *udf.Call) error {
 	if err := c.Arity(3, 3); err != nil {
 		return err
 	}
+	// Text is compared in one way with both bounds: as a number or a time, if either is one.
+	for _, bounds := range [...][2]int{{1, 2}, {2, 1}} {
+		value, bound, other := c.Args[0].Type, c.Args[bounds[0]].Type, c.Args[bounds[1]].Type
+		if t := types.CommonForComparison(value, other); value.IsText() && bound.IsText() && t != nil && !t.IsText() {
+			c.Cast(bounds[0], t)
+		}
+	}
 	low, err := c.Registry.Resolve(expr.GreaterEqual, c.Args[0], c.Args[1])
 	if err != nil {
 		return err
