@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"math"
 	"math/bits"
@@ -21,9 +22,10 @@ const (
 	pageBytes = 256 << 10
 
 	// A dictionary that outgrows either size is given up, and not tried again for some row groups.
-	dictionaryValues = groupRows / 4
+	dictionaryValues = groupRows / 5
 	dictionaryBytes  = 1 << 20
 	dictionaryRest   = 7
+	spellOutBytes    = 4 << 20 // the values that it has coded by then become plain, unless they come to more
 )
 
 // A leafWriter gathers one column chunk at a time. While it is coding, the pages wait for the
@@ -43,9 +45,9 @@ type leafWriter struct {
 	breaks    []pageBreak
 	sinceRows int // the last break
 
-	chunk    format.ColumnMetaData
-	pages    []byte         // those of the chunk that are encoded
-	extremes *vector.Vector // the least and the greatest value of each
+	chunk    format.ColumnMetaData // its offsets count from its start
+	pages    []byte                // those of the chunk that are encoded
+	extremes *vector.Vector        // the least and the greatest value of each
 
 	rows    []uint32
 	present *vector.Vector
@@ -117,17 +119,32 @@ func (l *leafWriter) addValues(v *vector.Vector) {
 		return
 	}
 	l.codes = l.interner.appendCodes(l.codes, v, l.values)
-	if l.values.N > dictionaryValues || len(l.values.Data) > dictionaryBytes {
-		l.stopCoding()
-		l.rest = dictionaryRest
-	}
 }
 
-func (l *leafWriter) stopCoding() {
-	distinct := l.values
-	l.values, l.coding = vector.New(distinct.Type), false
-	l.values.AppendRows(distinct, l.codes)
-	l.codes = l.codes[:0]
+// endCoding keeps the dictionary and encodes its pages, or else spells out its codes, if they come to
+// no more than a given size. Later values of the chunk are plain either way.
+func (l *leafWriter) endCoding(encoder *pageEncoder, spellOutUpTo int) error {
+	spelled := cmp.Or(l.width, 4) * len(l.codes)
+	if l.width == 0 {
+		for _, code := range l.codes {
+			spelled += int(l.values.Spans[code].Len)
+		}
+	}
+	if spelled <= spellOutUpTo {
+		distinct := l.values
+		l.values, l.coding = vector.New(distinct.Type), false
+		l.values.AppendRows(distinct, l.codes)
+		l.codes = l.codes[:0]
+		return nil
+	}
+	encoder.body = l.appendPlain(encoder.body[:0], l.values, 0, l.values.N)
+	details := format.DictionaryPageHeader{NumValues: int32(l.values.N), Encoding: format.PlainDictionary}
+	err := l.addPage(encoder, format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(details)})
+	if l.chunk.DataPageOffset = int64(len(l.pages)); err == nil {
+		err = l.encodePages(encoder)
+	}
+	l.coding = false
+	return err
 }
 
 func (l *leafWriter) position() pageBreak {
@@ -147,6 +164,12 @@ func (l *leafWriter) plainSize() int {
 
 // endBatch perhaps ends a page.
 func (l *leafWriter) endBatch(rows int, encoder *pageEncoder) error {
+	if l.coding && (l.values.N > dictionaryValues || len(l.values.Data) > dictionaryBytes) {
+		l.rest = dictionaryRest
+		if err := l.endCoding(encoder, spellOutBytes); err != nil {
+			return err
+		}
+	}
 	now, last := l.position(), pageBreak{}
 	if len(l.breaks) > 0 {
 		last = l.breaks[len(l.breaks)-1]
@@ -171,23 +194,19 @@ func (l *leafWriter) codeWidth() int { return max(1, bits.Len(uint(l.values.N-1)
 
 // finish returns the chunk that is to lie at an offset, and starts the next. The bytes are valid until rows are added.
 func (l *leafWriter) finish(encoder *pageEncoder, offset int64) (format.ColumnMetaData, []byte, error) {
-	if l.coding && (l.values.N == 0 || l.plainSize()+len(l.codes)*l.codeWidth()/8 >= l.plainSize()/l.values.N*len(l.codes)) {
-		l.stopCoding()
-	}
 	var err error
 	if l.coding {
-		l.chunk.DictionaryPageOffset = offset
-		encoder.body = l.appendPlain(encoder.body[:0], l.values, 0, l.values.N)
-		details := format.DictionaryPageHeader{NumValues: int32(l.values.N), Encoding: format.PlainDictionary}
-		err = l.addPage(encoder, format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(details)})
-		offset += int64(len(l.pages))
+		err = l.endCoding(encoder, l.plainSize()+len(l.codes)*l.codeWidth()/8)
 	}
 	if err == nil {
 		err = l.encodePages(encoder)
 	}
 	chunk, pages := l.chunk, l.pages
-	chunk.Type, chunk.PathInSchema, chunk.Codec, chunk.DataPageOffset = l.physical, l.at.path, encoder.codec, offset
-	chunk.Encoding, chunk.TotalCompressedSize = []format.Encoding{format.RLE, l.encoding()}, int64(len(pages))
+	chunk.Type, chunk.PathInSchema, chunk.Codec, chunk.TotalCompressedSize = l.physical, l.at.path, encoder.codec, int64(len(pages))
+	if chunk.Encoding = append(chunk.Encoding, format.RLE); chunk.DataPageOffset > 0 {
+		chunk.DictionaryPageOffset = offset
+	}
+	chunk.DataPageOffset += offset
 	chunk.Statistics.MinValue, chunk.Statistics.MaxValue = l.bounds()
 
 	l.chunk, l.pages = format.ColumnMetaData{}, l.pages[:0]
@@ -237,6 +256,9 @@ func (l *leafWriter) encodePage(encoder *pageEncoder, from, to pageBreak) error 
 	details := format.DataPageHeader{
 		NumValues: int32(entries), Encoding: l.encoding(), DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
 		Statistics: format.Statistics{NullCount: int64(entries - (to.values - from.values))},
+	}
+	if !slices.Contains(l.chunk.Encoding, details.Encoding) {
+		l.chunk.Encoding = append(l.chunk.Encoding, details.Encoding)
 	}
 	l.chunk.NumValues += int64(entries)
 	l.chunk.Statistics.NullCount += details.Statistics.NullCount

@@ -144,6 +144,20 @@ func TestRoundTripAcrossPagesAndRowGroups(t *testing.T) {
 	wantRows(t, offsets, want)
 }
 
+func TestOutgrownDictionaryKeepsItsLongRepeatedValue(t *testing.T) {
+	storage, long := table(t, "id int", "s string"), strings.Repeat("x", 20_000)
+	var rows [][]types.Value
+	for i := range 700 {
+		rows = append(rows, []types.Value{{Int: int64(i)}, {Str: fmt.Sprint(long, max(i, 600))}})
+	}
+	data := write(t, storage, rows, 10)
+	if len(data) > 110*len(long) {
+		t.Errorf("101 distinct values take %d bytes", len(data))
+	}
+	wantRows(t, mustScan(t, data, allColumns(storage, 2048)), rows)
+	wantRows(t, mustScan(t, data, allColumns(storage, 2048, same(1, types.String, rows[699][1]))), rows[699:])
+}
+
 func TestWriterTakesEveryEncodingOfVector(t *testing.T) {
 	storage := table(t, "s string", "d decimal(30,0)", "c int")
 	base := vector.Of(types.String, types.Value{Str: "x"}, types.Value{Str: "a longer one"}, types.Value{Str: "z"})
