@@ -65,13 +65,13 @@ func compareCells(a, b cell) int {
 	}
 	x, _ := strconv.ParseFloat(a.Text, 64)
 	y, _ := strconv.ParseFloat(b.Text, 64)
-	tolerance := floatTolerance * min(math.Abs(x), math.Abs(y))
+	unit := 0.0
 	for _, c := range []cell{a, b} {
 		if c.Kind == exactCell && c.Scale > 0 {
-			tolerance = max(tolerance, math.Pow10(-c.Scale))
+			unit = max(unit, math.Pow10(-c.Scale))
 		}
 	}
-	if math.Abs(x-y) <= tolerance {
+	if math.Abs(x-y) <= unit+floatTolerance*min(math.Abs(x), math.Abs(y)) {
 		return 0
 	}
 	return cmp.Compare(x, y)

@@ -68,6 +68,7 @@ func TestAgreement(t *testing.T) {
 	}
 	f("", "0.333333", "0.3333333333f", true)
 	f("", "0.333335", "0.3333333333f", false)
+	f("", "0.58", "0.57f", true) // 0.575 is a little less as a float
 	f("", "1.01", "1.02", false)
 	f("", "1", "1.4f", false)
 	f("", "9007199254740993", "9007199254740992", false)
