@@ -3,6 +3,7 @@ package vfs
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -33,6 +34,8 @@ func localError(op, loc string, err error) error {
 		err = ErrNotDir
 	case errors.Is(err, unix.EXDEV):
 		err = ErrCrossDevice
+	case errors.Is(err, unix.ENAMETOOLONG):
+		err = fmt.Errorf("%w, so the %w", err, fs.ErrNotExist)
 	}
 	return &fs.PathError{Op: op, Path: loc, Err: err}
 }
