@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"hq/vector"
-	"hq/vector/kernel"
 	"hq/vector/types"
 )
 
@@ -139,86 +138,4 @@ func (s *speller) part(dst []byte, separated bool, level, k int, v *vector.Vecto
 		dst = append(dst, s.separators[level])
 	}
 	return s.kids[k].value(dst, v.Kids[k], row)
-}
-
-// A textColumn holds one column of a batch as text.
-type textColumn struct {
-	*speller
-	name  string
-	data  []byte        // the vector's own, or ownData
-	spans []vector.Span // the vector's own, ownSpans or expanded
-
-	ownData            []byte
-	ownSpans, expanded []vector.Span
-	flat               *vector.Vector
-	baseID             uint64 // of the dictionary that ownData spells
-}
-
-func (c *textColumn) size() int64 {
-	return int64(cap(c.ownData)+8*cap(c.ownSpans)+8*cap(c.expanded)) + c.flat.Size()
-}
-
-// spell sets data and spans to the text of v. The entries of a dictionary are spelt once each.
-func (c *textColumn) spell(v *vector.Vector) error {
-	const mostEntriesPerRow = 16
-	switch {
-	case v.Enc == vector.Flat || v.Enc == vector.Narrow:
-		return c.spellFlat(v)
-	case c.t.IsNested() && v.Enc == vector.Dictionary: // an entry that no row uses must raise no error
-		return c.spellFlat(v.Flatten(c.flat))
-	case v.BaseID != 0 && v.BaseID == c.baseID:
-		c.data, c.spans = c.ownData, c.ownSpans
-	case v.Base.N > v.N && (v.BaseID == 0 || v.Base.N > mostEntriesPerRow*v.N):
-		return c.spellFlat(v.Flatten(c.flat))
-	default:
-		if err := c.spellFlat(v.Base); err != nil {
-			return err
-		}
-		if !c.asItIs(v.Base) {
-			c.baseID = v.BaseID
-		}
-	}
-	c.expanded = vector.Resized(c.expanded, v.N)
-	if v.Enc == vector.Constant {
-		kernel.Fill(c.expanded, c.spans[0])
-	} else {
-		kernel.Gather(c.expanded, c.spans, v.Codes)
-	}
-	c.spans = c.expanded
-	return nil
-}
-
-// asItIs reports whether the bytes of v are its text.
-func (c *textColumn) asItIs(v *vector.Vector) bool {
-	return (c.t.Kind == types.KindString || c.t.Kind == types.KindVarchar) && !c.escaped && !v.Nulls.Any()
-}
-
-func (c *textColumn) spellFlat(v *vector.Vector) (err error) {
-	if c.asItIs(v) {
-		c.data, c.spans = v.Data, v.Spans
-		return nil
-	}
-	data, spans := c.ownData[:0], vector.Resized(c.ownSpans, v.N)
-	integer, date := c.t.IsInteger(), c.t.Kind == types.KindDate
-	narrow, delimited := c.t.Kind == types.KindDecimal && len(v.Wides) == 0, len(c.kids) > 0
-	for i := 0; i < len(spans) && err == nil; i++ {
-		start := len(data)
-		switch {
-		case v.Nulls.Has(i):
-			data = append(data, c.null...)
-		case integer:
-			data = types.AppendInt(data, v.Ints[i])
-		case narrow:
-			data = types.AppendNarrowDecimal(data, v.Ints[i], c.t.Scale)
-		case date:
-			data = types.AppendDate(data, v.Ints[i])
-		case delimited:
-			data, err = c.value(data, v, i)
-		default:
-			data = c.scalar(data, v, i)
-		}
-		spans[i] = between(start, len(data))
-	}
-	c.data, c.spans, c.ownData, c.ownSpans, c.baseID = data, spans, data, spans, 0
-	return err
 }

@@ -2,6 +2,7 @@ package serde_test
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -244,6 +245,24 @@ func TestRowsInAnyEncodingReadBack(t *testing.T) {
 					t.Fatalf("%T, column %s: got %v, want %v", table.Format, column.Name, g, w)
 				}
 			}
+		}
+	}
+}
+
+func TestLongColumnsOfFewNumbersArePrintedRight(t *testing.T) {
+	r := rand.New(rand.NewPCG(2, 2))
+	columns := []*types.Type{types.BigInt, types.Date, types.Decimal(9, 2)}
+	printer := serde.NewPrinter(columns, time.UTC)
+	for round := range 120 {
+		b := vector.NewBatch(columns)
+		for b.N = 0; b.N < 1000; b.N++ {
+			x := r.Int64N(int64(1+round*90)) - 50 // the range grows, and in the end is too wide
+			b.Cols[0].AppendInt(math.MaxInt64 - 50 - x)
+			b.Cols[1].AppendInt(x)
+			b.Cols[2].AppendValue(types.Value{Int: x, Null: round%7 == 0 && x == 0})
+		}
+		if got, want := string(printer.AppendRows(nil, b)), strings.Join(formattest.Spell(b), "\n"); got != strings.ReplaceAll(want, "|", "\t")+"\n" {
+			t.Fatalf("round %d: got %.200q, want %.200q", round, got, want)
 		}
 	}
 }

@@ -2,11 +2,13 @@ package serde
 
 import (
 	"bytes"
+	"errors"
 	"slices"
 
 	"hq/formats"
 	"hq/internal/fault"
 	"hq/vector"
+	"hq/vector/kernel"
 	"hq/vector/types"
 )
 
@@ -66,13 +68,14 @@ func newTextStyle(options *formats.WriteOptions, lines bool) (*textStyle, error)
 type textEncoder struct {
 	*textStyle
 	columns    []textColumn
-	transcoder *transcoder // nil for UTF-8
-	sizes      []int       // of each record, with its line feed
+	texts      []kernel.TextColumn // parallel to columns
+	transcoder *transcoder         // nil for UTF-8
+	sizes      []int               // of each record, with its line feed
 	run        Rows
 }
 
 func newTextEncoder(style *textStyle, columns []formats.Column) *textEncoder {
-	e := &textEncoder{textStyle: style}
+	e := &textEncoder{textStyle: style, texts: make([]kernel.TextColumn, len(columns))}
 	for c, column := range columns {
 		var forbidden byteSet
 		if style.lines {
@@ -106,11 +109,16 @@ func (e *textEncoder) Encode(b *vector.Batch, write func(Rows) error) error {
 	}
 	for c := range e.columns {
 		column := &e.columns[c]
-		if err := column.spell(b.Cols[c]); err != nil {
+		switch err := column.spell(b.Cols[c]); {
+		case errors.Is(err, errTooLong):
+			return e.encodeEachRow(b, write)
+		case err != nil:
 			return e.refuse(column, err)
 		}
-		for i, span := range column.spans[:b.N] {
-			e.sizes[i] += int(span.Len)
+		e.texts[c] = kernel.NewTextColumn(column.data, column.spans)
+		sizes := e.sizes[:b.N]
+		for i, span := range column.spans[:len(sizes)] {
+			sizes[i] += int(span.Len)
 		}
 	}
 	for from, to := 0, 0; from < b.N; from = to {
@@ -123,6 +131,18 @@ func (e *textEncoder) Encode(b *vector.Batch, write func(Rows) error) error {
 			return err
 		}
 		if err := write(rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *textEncoder) encodeEachRow(b *vector.Batch, write func(Rows) error) error {
+	row := vector.NewBatch(b.Types())
+	for i := range b.N {
+		row.Reset()
+		row.AppendRange(b, i, i+1)
+		if err := e.Encode(row, write); err != nil {
 			return err
 		}
 	}
@@ -154,32 +174,18 @@ func (e *textEncoder) records(from, to, size int) (Rows, error) {
 }
 
 func (e *textEncoder) join(from, to, size int) {
-	type chunk = [16]byte
-	const short = 32 // a field up to this long is moved as two chunks, whatever its length
-	out := vector.Resized(e.run.Data, size+short)
-	e.run.Spans = vector.Resized(e.run.Spans, to-from)
-	at, separator := 0, e.separators[0]
-	for row := from; row < to; row++ {
-		start := at
-		for c := range e.columns {
-			column := &e.columns[c]
-			span := column.spans[row]
-			if text := column.data[span.Off:]; span.Len <= short && len(text) >= short {
-				dst := out[at : at+short]
-				*(*chunk)(dst) = chunk(text)
-				*(*chunk)(dst[16:]) = chunk(text[16:])
-			} else {
-				copy(out[at:], text[:span.Len])
-			}
-			at += int(span.Len)
-			out[at] = separator
-			at++
-		}
-		at = max(at, start+1)
-		out[at-1] = '\n'
-		e.run.Spans[row-from] = between(start, at-1)
+	e.run.Data = vector.Resized(e.run.Data, size+kernel.JoinSlack)[:size]
+	if len(e.columns) == 0 {
+		kernel.Fill(e.run.Data, '\n')
+	} else {
+		kernel.JoinFields(e.run.Data, size, e.texts, from, to, e.separators[0])
 	}
-	e.run.Data = out[:size]
+	e.run.Spans = vector.Resized(e.run.Spans, to-from)
+	at := 0
+	for i, size := range e.sizes[from:to] {
+		e.run.Spans[i] = between(at, at+size-1)
+		at += size
+	}
 }
 
 // checkSeparators looks at single values only if the records hold more separators than join put there.

@@ -212,3 +212,45 @@ func plainDatesGo(days []int64, data []byte, fields []textSpan) {
 		}
 	}
 }
+
+// A TextColumn is the fields of one column, which lie within Data. Make it with NewTextColumn.
+type TextColumn = struct {
+	Data   []byte
+	Fields []textSpan
+}
+
+// NewTextColumn returns a column that shares its arguments.
+func NewTextColumn[S ~textSpan](data []byte, fields []S) TextColumn {
+	return TextColumn{data, textSpans(fields)}
+}
+
+// JoinSlack is the room that JoinFields needs in dst after its result. It is fastest if the data of
+// each column has as much after its last field.
+const JoinSlack = 32
+
+// JoinFields writes to dst the rows of one or more columns from from up to to, with a separator
+// between fields and a line feed after each row. size must be the length of that.
+func JoinFields(dst []byte, size int, columns []TextColumn, from, to int, separator byte) {
+	dst = dst[:size+JoinSlack]
+	for _, column := range columns {
+		_ = column.Fields[from:to]
+	}
+	if useAVX2 && from < to && len(columns) > 0 {
+		joinFieldsAVX2(dst, columns, from, to, separator)
+	} else {
+		joinFieldsGo(dst, columns, from, to, separator)
+	}
+}
+
+func joinFieldsGo(dst []byte, columns []TextColumn, from, to int, separator byte) {
+	at := 0
+	for row := from; row < to; row++ {
+		for _, column := range columns {
+			field := column.Fields[row]
+			at += copy(dst[at:], column.Data[field.Off:field.Off+field.Len])
+			dst[at] = separator
+			at++
+		}
+		dst[at-1] = '\n'
+	}
+}

@@ -39,3 +39,12 @@ func plainDatesAVX2(days []int64, data []byte, fields []struct {
 	Off uint32
 	Len uint32
 })
+
+//go:noescape
+func joinFieldsAVX2(dst []byte, columns []struct {
+	Data   []byte
+	Fields []struct {
+		Off uint32
+		Len uint32
+	}
+}, from int, to int, separator byte)

@@ -697,3 +697,56 @@ DATA textConstant41<>+8(SB)/8, $0x8000000000000000
 DATA textConstant41<>+16(SB)/8, $0x8000000000000000
 DATA textConstant41<>+24(SB)/8, $0x8000000000000000
 GLOBL textConstant41<>(SB), RODATA|NOPTR, $32
+
+// func joinFieldsAVX2(dst []byte, columns []struct{Data []byte; Fields []struct{Off uint32; Len uint32}}, from int, to int, separator byte)
+// Requires: AVX
+TEXT ·joinFieldsAVX2(SB), NOSPLIT, $0-65
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   columns_base+24(FP), CX
+	MOVQ   columns_len+32(FP), DX
+	MOVQ   from+48(FP), BX
+	MOVQ   to+56(FP), SI
+	MOVB   separator+64(FP), DI
+	IMUL3Q $0x30, DX, DX
+	ADDQ   CX, DX
+
+row:
+	MOVQ CX, R8
+
+field:
+	MOVQ 24(R8), R9
+	MOVL 4(R9)(BX*8), R10
+	MOVL (R9)(BX*8), R9
+	LEAQ 32(R9)(R10*1), R11
+	ADDQ (R8), R9
+	CMPQ R11, 8(R8)
+	MOVL $0x00000000, R11
+	JHI  bytes
+
+chunk:
+	VMOVDQU (R9)(R11*1), Y0
+	VMOVDQU Y0, (AX)(R11*1)
+	ADDQ    $0x20, R11
+	CMPQ    R11, R10
+	JCS     chunk
+
+copied:
+	MOVB DI, (AX)(R10*1)
+	LEAQ 1(AX)(R10*1), AX
+	ADDQ $0x30, R8
+	CMPQ R8, DX
+	JCS  field
+	MOVB $0x0a, -1(AX)
+	INCQ BX
+	CMPQ BX, SI
+	JLT  row
+	VZEROUPPER
+	RET
+
+bytes:
+	CMPQ    R11, R10
+	JCC     copied
+	MOVBLZX (R9)(R11*1), R12
+	MOVB    R12, (AX)(R11*1)
+	INCQ    R11
+	JMP     bytes

@@ -15,3 +15,5 @@ func plainNumbersAVX2([]int64, []uint8, []byte, []textSpan, *[4]int64) { panic("
 func adjacentFieldsAVX2([]textSpan, []uint32, []textSpan, []uint64) int { panic("no AVX2") }
 
 func plainDatesAVX2([]int64, []byte, []textSpan) { panic("no AVX2") }
+
+func joinFieldsAVX2([]byte, []TextColumn, int, int, byte) { panic("no AVX2") }

@@ -145,3 +145,30 @@ func TestPlainDatesAgreeWithTheCalendar(t *testing.T) {
 		t.Errorf("only %d fields were plain", plain)
 	}
 }
+
+func TestJoinFieldsAgreesWithJoin(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 5))
+	for range 2000 {
+		columns, rows := make([]TextColumn, 1+r.IntN(5)), 1000
+		for c := range columns {
+			text := randomText(r, "abcdefg,")
+			columns[c] = NewTextColumn(text, spansBetween(text, ","))
+			rows = min(rows, len(columns[c].Fields))
+		}
+		from := r.IntN(rows)
+		var want []byte
+		for row := from; row < rows; row++ {
+			var fields [][]byte
+			for _, column := range columns {
+				fields = append(fields, bytes.Split(column.Data, []byte(","))[row])
+			}
+			want = append(append(want, bytes.Join(fields, []byte("|"))...), '\n')
+		}
+		got, twin := make([]byte, len(want)+JoinSlack+1), make([]byte, len(want))
+		JoinFields(got, len(want), columns, from, rows, '|')
+		joinFieldsGo(twin, columns, from, rows, '|')
+		if !bytes.HasPrefix(got, want) || !bytes.Equal(twin, want) || got[len(got)-1] != 0 {
+			t.Fatalf("got %q, twin %q, want %q", got, twin, want)
+		}
+	}
+}

@@ -17,6 +17,7 @@ func main() {
 	adjacentFields()
 	plainNumbers()
 	plainDates()
+	joinFields()
 	build.Generate()
 }
 
