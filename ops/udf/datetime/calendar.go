@@ -67,35 +67,52 @@ func lastDay(date int64) int64 {
 	return date + int64(types.DaysIn(year, month)-day)
 }
 
+// addMonths is types.AddMonths, except that the last day of a month stays the last.
+func addMonths(date, months int64) int64 {
+	year, month, day := types.Civil(date)
+	total := int64(12*year+month-1) + months
+	toYear, toMonth := int(types.FloorDiv(total, 12)), int(types.FloorMod(total, 12))+1
+	if day == types.DaysIn(year, month) {
+		day = 31
+	}
+	return types.Days(toYear, toMonth, min(day, types.DaysIn(toYear, toMonth)))
+}
+
 func bindAddMonths(c *udf.Call) error {
-	if err := c.Optional(types.String, 2, types.Timestamp, types.Int, types.String); err != nil {
+	if text, constant := c.Constant(2); len(c.Args) < 3 || len(c.Args) == 3 && constant && text.Null {
+		c.Args = c.Args[:min(len(c.Args), 2)]
+		return udf.BindBinaryText(types.String, types.Date, types.Int, func(dst []byte, date, months int64) ([]byte, bool) {
+			return appendPlainDate(dst, addMonths(date, months)), true
+		})(c)
+	}
+	if err := c.Signature(types.String, types.Timestamp, types.Int, types.String); err != nil {
 		return err
 	}
-	text := "yyyy-MM-dd"
-	if len(c.Args) == 3 {
-		constant, err := c.RequireConstant(2)
-		if err != nil {
-			return err
-		}
-		if c.Args = c.Args[:2+udf.Truth(!constant.Null)]; !constant.Null {
-			text = constant.Str
-		}
+	text, err := c.RequireConstant(2)
+	if err != nil {
+		return err
 	}
-	pattern, err := datepattern.Compile(text, datepattern.Simple, thisYear(c))
+	pattern, err := datepattern.Compile(text.Str, datepattern.Simple, thisYear(c))
 	if err != nil {
 		return c.Errorf("%v", err)
 	}
 	utc := types.NewZone(time.UTC)
 	return udf.BinaryText(c, func(dst []byte, t types.Int128, months int64) ([]byte, bool) {
 		from := types.DateOf(t)
-		to := types.AddMonths(from, months)
-		if from == lastDay(from) {
-			to = lastDay(to)
-		}
 		// The dialect's calendar is hybrid, but this function's is not.
-		t.Hi += (types.ProlepticToHybrid(to) - from) * types.SecondsPerDay
+		t.Hi += (types.ProlepticToHybrid(addMonths(from, months)) - from) * types.SecondsPerDay
 		return pattern.Append(dst, t, utc)
 	})
+}
+
+// appendPlainDate appends a date as SimpleDateFormat's yyyy-MM-dd does, with no sign before its year.
+func appendPlainDate(dst []byte, date int64) []byte {
+	if types.MinDate <= date && date <= types.MaxDate {
+		return types.AppendDate(dst, date)
+	}
+	year, month, day := types.Civil(date)
+	dst = append(types.AppendPadded(dst, uint64(max(year, 1-year)), 4), '-')
+	return types.AppendPadded(append(types.AppendPadded(dst, uint64(month), 2), '-'), uint64(day), 2)
 }
 
 func bindMonthsBetween(c *udf.Call) error {
@@ -108,7 +125,7 @@ func bindMonthsBetween(c *udf.Call) error {
 		endYear, endMonth, endDay := types.Civil(endDate)
 		startYear, startMonth, startDay := types.Civil(startDate)
 		months := float64(12*(endYear-startYear) + endMonth - startMonth)
-		if endDay == startDay || endDate == lastDay(endDate) && startDate == lastDay(startDate) {
+		if endDay == startDay || endDay == types.DaysIn(endYear, endMonth) && startDay == types.DaysIn(startYear, startMonth) {
 			return months, true
 		}
 		seconds := end.Hi - start.Hi + (int64(endDay-startDay)-(endDate-startDate))*types.SecondsPerDay

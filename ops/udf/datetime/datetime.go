@@ -100,7 +100,7 @@ func (p part) bind(c *udf.Call) error {
 // startOfMonths returns the first day of the year, quarter or month, given as 12, 3 or 1, that holds a DATE.
 func startOfMonths(days int64, months int) int64 {
 	year, month, _ := types.Civil(days)
-	return types.Days(year, month-(month-1)%months, 1)
+	return types.Days(year, month-int(uint8(month-1)%uint8(months)), 1)
 }
 
 func floorFuncs() []*udf.Func {

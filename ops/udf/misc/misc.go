@@ -2,9 +2,10 @@
 package misc
 
 import (
+	cryptorand "crypto/rand"
+	"encoding/binary"
+	"math/rand/v2"
 	"os/user"
-
-	"github.com/google/uuid"
 
 	"hq/internal/fault"
 	"hq/ops/udf"
@@ -41,7 +42,7 @@ func Funcs() []*udf.Func {
 		&udf.Func{Name: "enforce_constraint", Hidden: true, Usage: "enforce_constraint(condition, message)", Bind: bindConstraint,
 			Doc: "Fails the query with the message if the condition is false, and is otherwise true."},
 		&udf.Func{Name: "uuid", Usage: "uuid()", Volatile: true, Bind: bindUUID,
-			Doc: "A random UUID, as a string.", Examples: udf.Examples("length(uuid())", "36")},
+			Doc: "A random UUID, as a string.", Examples: udf.Examples("uuid() LIKE '________-____-4___-____-____________'", "true")},
 		&udf.Func{Name: "grouping", Usage: "grouping(key, ...)",
 			Doc:  "Under GROUPING SETS, ROLLUP or CUBE, a bit for each key, the first highest: 1 if the row's group spans all of its values.",
 			Bind: func(c *udf.Call) error { return c.Errorf("its arguments must be keys of GROUP BY") }},
@@ -105,8 +106,21 @@ func bindUUID(c *udf.Call) error {
 	if err := c.Signature(types.String); err != nil {
 		return err
 	}
+	var seed [32]byte
+	cryptorand.Read(seed[:])
+	random := rand.NewChaCha8(seed)
 	return udf.Rows(c, func(_ []*vector.Vector, _ int, out *vector.Vector) error {
-		out.AppendBytes([]byte(uuid.NewString()))
+		const version, variant = 4 << 12, 2 << 62
+		var id [16]byte
+		binary.BigEndian.PutUint64(id[:], random.Uint64()&^(15<<12)|version)
+		binary.BigEndian.PutUint64(id[8:], random.Uint64()>>2|variant)
+		var text [36]byte
+		for i, at := range [...]int{0, 2, 4, 6, 9, 11, 14, 16, 19, 21, 24, 26, 28, 30, 32, 34} {
+			const digits = "0123456789abcdef"
+			text[at], text[at+1] = digits[id[i]>>4], digits[id[i]&15]
+		}
+		text[8], text[13], text[18], text[23] = '-', '-', '-', '-'
+		out.AppendBytes(text[:])
 		return nil
 	})
 }

@@ -15,6 +15,7 @@ type SQLPattern struct {
 	tokens   []sqlToken
 	exact    bool // FX: the text must have just the pattern's widths and separators
 	thisYear int64
+	layout   *layout // for formatting; nil unless every part has a fixed width
 }
 
 type sqlToken struct {
@@ -73,6 +74,18 @@ func CompileSQL(pattern string, forParsing bool, thisYear int) (*SQLPattern, err
 	if err != nil {
 		return nil, fmt.Errorf("date pattern %.100q: %w", pattern, err)
 	}
+	tokens := make([]token, len(p.tokens))
+	for i, t := range p.tokens {
+		switch {
+		case t.kind > sqlZone:
+			tokens[i] = token{text: t.text}
+		case t.kind == sqlNumber && !t.fill:
+			tokens[i] = token{kind: numberToken, field: t.field, count: t.width}
+		default:
+			return p, nil
+		}
+	}
+	p.layout = layoutOf(tokens)
 	return p, nil
 }
 
@@ -155,6 +168,9 @@ func (t *sqlToken) names() []string {
 // Append appends a TIMESTAMP.
 func (p *SQLPattern) Append(dst []byte, wall types.Int128) []byte {
 	m := momentOf(wall)
+	if p.layout != nil && serves(m.year) {
+		return p.layout.append(dst, m.year, m.month, m.day, wall)
+	}
 	for i := range p.tokens {
 		switch t := &p.tokens[i]; t.kind {
 		case sqlNumber:

@@ -10,13 +10,21 @@ const (
 	ln2Low  = 1.90821492927058770002e-10
 )
 
-// horner returns c[0] + x*c[1] + x*x*c[2] and so on. The conversion forbids a fused multiply-add.
-func horner(x float64, c ...float64) float64 {
-	sum := c[len(c)-1]
-	for i := len(c) - 2; i >= 0; i-- {
-		sum = c[i] + float64(x*sum)
+// The functions poly3 to poly6 return a + x*b + x*x*c and so on. The conversions forbid a fused multiply-add.
+
+func poly3(x, a, b, c float64) float64       { return a + float64(x*(b+float64(x*c))) }
+func poly4(x, a, b, c, d float64) float64    { return poly3(x, a, b, c+float64(x*d)) }
+func poly5(x, a, b, c, d, e float64) float64 { return poly3(x, a, b, poly3(x, c, d, e)) }
+func poly6(x, a, b, c, d, e, f float64) float64 {
+	return poly3(x, a, b, poly3(x, c, d, e+float64(x*f)))
+}
+
+// scale returns x, which is near 1, times 2 to the power of k.
+func scale(x float64, k int) float64 {
+	if k < -1000 || k > 1000 {
+		return math.Ldexp(x, k)
 	}
-	return sum
+	return x * math.Float64frombits(uint64(1023+k)<<52)
 }
 
 // highWord returns the upper 32 bits of |x|, by which the algorithms choose their ranges.
@@ -30,7 +38,7 @@ func head(x float64) float64 { return math.Float64frombits(math.Float64bits(x) &
 // expTail returns r - r*r*P(r*r), the heart of exp(r) for a small r.
 func expTail(r float64) float64 {
 	t := r * r
-	return r - t*horner(t, 1.66666666666666019037e-01, -2.77777777770155933842e-03, 6.61375632143793436117e-05,
+	return r - t*poly5(t, 1.66666666666666019037e-01, -2.77777777770155933842e-03, 6.61375632143793436117e-05,
 		-1.65339022054652515390e-06, 4.13813679705723846039e-08)
 }
 
@@ -53,13 +61,18 @@ func Exp(x float64) float64 {
 	upper, lower := x-k*ln2High, k*ln2Low
 	r := upper - lower
 	c := expTail(r)
-	return math.Ldexp(1-((lower-r*c/(2-c))-upper), int(k))
+	return scale(1-((lower-r*c/(2-c))-upper), int(k))
 }
 
 // split returns the mantissa, from 1 up to 2, and the exponent of a positive x.
 func split(x float64) (float64, int) {
-	fraction, exponent := math.Frexp(x)
-	return 2 * fraction, exponent - 1
+	const mantissaBits, one = 52, 1023
+	bias := one
+	if x < 0x1p-1022 {
+		x, bias = x*0x1p54, one+54
+	}
+	bits := math.Float64bits(x)
+	return math.Float64frombits(bits&(1<<mantissaBits-1) | one<<mantissaBits), int(bits>>mantissaBits) - bias
 }
 
 func isOrdinaryPositive(x float64) bool { return x > 0 && x <= math.MaxFloat64 }
@@ -71,10 +84,8 @@ func Log(x float64) float64 {
 	}
 	m, exponent := split(x)
 	top := highWord(m) & 0xfffff
-	if top+0x95f64 >= 0x100000 {
-		m, exponent = m/2, exponent+1
-	}
-	f, k := m-1, float64(exponent)
+	halve := (top + 0x95f64) >> 20 // 1 above the square root of 2; no branch, since data is on either side at random
+	f, k := m*fromHighWord(0x3ff00000-halve<<20)-1, float64(exponent+int(halve))
 	if (top+2)&0xfffff < 3 {
 		r := f * f * (0.5 - 0.33333333333333333*f)
 		return k*ln2High - ((r - k*ln2Low) - f)
@@ -82,8 +93,8 @@ func Log(x float64) float64 {
 	s := f / (2 + f)
 	z := s * s
 	w := z * z
-	r := z*horner(w, 6.666666666666735130e-01, 2.857142874366239149e-01, 1.818357216161805012e-01, 1.479819860511658591e-01) +
-		w*horner(w, 3.999999999940941908e-01, 2.222219843214978396e-01, 1.531383769920937332e-01)
+	r := z*poly4(w, 6.666666666666735130e-01, 2.857142874366239149e-01, 1.818357216161805012e-01, 1.479819860511658591e-01) +
+		w*poly3(w, 3.999999999940941908e-01, 2.222219843214978396e-01, 1.531383769920937332e-01)
 	if (top-0x6147a)|(0x6b851-top) > 0 {
 		half := 0.5 * f * f
 		return k*ln2High - ((half - (s*(half+r) + k*ln2Low)) - f)
@@ -148,7 +159,7 @@ func log2(x float64) (float64, float64) {
 	sTail := v * ((u - sHead*sumHead) - sHead*(m-(sumHead-centre)))
 
 	z := s * s
-	r := z * z * horner(z, 5.99999999999994648725e-01, 4.28571428578550184252e-01, 3.33333329818377432918e-01,
+	r := z * z * poly6(z, 5.99999999999994648725e-01, 4.28571428578550184252e-01, 3.33333329818377432918e-01,
 		2.72728123808534006489e-01, 2.30660745775561754067e-01, 2.06975017800338417784e-01)
 	r += sTail * (sHead + s)
 	z = sHead * sHead
@@ -175,7 +186,7 @@ func exp2(high, low float64) float64 {
 	u, v := t*6.93147182464599609375e-01, (low-(t-high))*math.Ln2+t*-1.90465429995776804525e-09
 	z := u + v
 	w, c := v-(z-u), expTail(z)
-	return math.Ldexp(1-((z*c/(c-2)-(w+z*w))-z), int(k))
+	return scale(1-((z*c/(c-2)-(w+z*w))-z), int(k))
 }
 
 // Cbrt returns the cube root of x.
