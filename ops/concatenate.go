@@ -1,10 +1,9 @@
 package ops
 
 import (
-	"slices"
-
 	"hq/internal/fault"
 	"hq/vector"
+	"hq/vector/mem"
 	"hq/vector/types"
 )
 
@@ -49,7 +48,7 @@ func makeRoom(v *vector.Vector, pieces []*vector.Vector) bool {
 	}
 	v.Resize(rows)
 	v.Reset()
-	v.Data = slices.Grow(v.Data, bytes)
+	v.Data = mem.Grow(v.Data, bytes)
 	for k, kid := range v.Kids {
 		kids := make([]*vector.Vector, len(pieces))
 		for p, piece := range pieces {

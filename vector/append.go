@@ -2,9 +2,9 @@ package vector
 
 import (
 	"math"
-	"slices"
 
 	"hq/vector/kernel"
+	"hq/vector/mem"
 	"hq/vector/types"
 )
 
@@ -127,13 +127,13 @@ func (v *Vector) AppendRange(src *Vector, from, to int) {
 		}
 		return
 	case layout == types.LayoutInt:
-		v.Ints = append(v.Ints, src.Ints[from:to]...)
+		v.Ints = append(mem.Grow(v.Ints, to-from), src.Ints[from:to]...)
 	case layout == types.LayoutFloat:
-		v.Floats = append(v.Floats, src.Floats[from:to]...)
+		v.Floats = append(mem.Grow(v.Floats, to-from), src.Floats[from:to]...)
 	case layout == types.LayoutWide:
-		v.Wides = append(v.Wides, src.Wides[from:to]...)
+		v.Wides = append(mem.Grow(v.Wides, to-from), src.Wides[from:to]...)
 	default:
-		v.Spans = append(v.Spans, src.Spans[from:to]...)
+		v.Spans = append(mem.Grow(v.Spans, to-from), src.Spans[from:to]...)
 		v.copyBytes(src.Data)
 	}
 	for i := from; i < min(to, len(src.Nulls)<<6); i++ {
@@ -174,7 +174,7 @@ func (v *Vector) AppendRows(src *Vector, rows []uint32) {
 
 func appendGathered[T any](dst, src []T, rows []uint32) []T {
 	n := len(dst)
-	dst = slices.Grow(dst, len(rows))[:n+len(rows)]
+	dst = mem.Grow(dst, len(rows))[:n+len(rows)]
 	kernel.Gather(dst[n:], src, rows)
 	return dst
 }
@@ -185,7 +185,7 @@ func (v *Vector) copyBytes(data []byte) {
 	for _, s := range spans {
 		total += int(s.Len)
 	}
-	own := slices.Grow(v.Data, total)
+	own := mem.Grow(v.Data, total)
 	for i, s := range spans {
 		spans[i].Off = uint32(len(own))
 		own = append(own, data[s.Off:s.Off+s.Len]...)

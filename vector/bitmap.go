@@ -2,9 +2,9 @@ package vector
 
 import (
 	"math/bits"
-	"slices"
 
 	"hq/vector/kernel"
+	"hq/vector/mem"
 )
 
 // A Bitmap is a set of rows. Row i is bit i%64 of word i/64. Words beyond its length count as zero,
@@ -104,4 +104,9 @@ func (b Bitmap) Rows(buf []uint32) []uint32 {
 }
 
 // Resized returns a slice of n elements of any content, reusing the memory of s where it suffices.
-func Resized[S ~[]E, E any](s S, n int) S { return slices.Grow(s[:0], n)[:n] }
+func Resized[S ~[]E, E any](s S, n int) S {
+	if n <= cap(s) {
+		return s[:n]
+	}
+	return mem.Grow(s[:0], max(n, cap(s)+cap(s)/4))[:n]
+}

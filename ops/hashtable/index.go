@@ -7,6 +7,7 @@ import (
 	"hq/ops/udf"
 	"hq/vector"
 	"hq/vector/kernel"
+	"hq/vector/mem"
 	"hq/vector/types"
 )
 
@@ -26,7 +27,7 @@ type Index struct {
 // NewIndex indexes the n rows of flat keys. NULL matches NULL in the keys that are nullSafe, and otherwise nothing.
 func NewIndex(keys []*vector.Vector, n int, nullSafe []bool) *Index {
 	x := &Index{nullSafe: nullSafe}
-	numbers, distinct := make([]uint32, n), 1
+	numbers, distinct := mem.Make[uint32](n), 1
 	if len(keys) == 1 && !nullSafe[0] {
 		x.set = NewIntSet(keys[0])
 	}
@@ -38,7 +39,7 @@ func NewIndex(keys []*vector.Vector, n int, nullSafe []bool) *Index {
 		x.fillTable(&vector.Batch{Cols: keys, N: n}, numbers)
 		distinct = x.table.Len()
 	}
-	x.first = make([]uint32, distinct+1) // and one for Absent
+	x.first = mem.Make[uint32](distinct+1) // and one for Absent
 	kernel.Fill(x.first, Absent)
 	shared := false
 	for row, number := range slices.Backward(numbers) {
@@ -152,7 +153,7 @@ func NewIntSet(v *vector.Vector) *IntSet {
 	if low > high || uint64(high-low) > 256*uint64(v.N)+1<<20 {
 		return nil
 	}
-	s := &IntSet{Low: low, High: high, Bits: make(vector.Bitmap, (high-low)>>6+2)}
+	s := &IntSet{Low: low, High: high, Bits: mem.Make[uint64](int(high-low)>>6 + 2)}
 	for i, x := range v.Ints {
 		if !v.Nulls.Has(i) {
 			s.Bits[(x-low)>>6] |= 1 << ((x - low) & 63)

@@ -8,6 +8,7 @@ import (
 
 	"hq/vector"
 	"hq/vector/kernel"
+	"hq/vector/mem"
 	"hq/vector/types"
 )
 
@@ -70,7 +71,7 @@ func (t *Table) Reserve(n int) {
 		return
 	}
 	old, size := t.slots, bits.Len(uint(2*n-1))
-	t.slots, t.shift = make([]uint64, 1<<size), uint(64-size)
+	t.slots, t.shift = mem.Make[uint64](1<<size), uint(64-size)
 	mask := uint64(len(t.slots) - 1)
 	for _, slot := range old {
 		if slot != 0 {
@@ -81,7 +82,7 @@ func (t *Table) Reserve(n int) {
 			t.slots[at] = slot
 		}
 	}
-	t.words = slices.Grow(t.words, len(t.slots)/2*t.inserter.width-len(t.words))
+	t.words = mem.Grow(t.words, len(t.slots)/2*t.inserter.width-len(t.words))
 }
 
 // Insert sets numbers[i] to the number of the key in row i, and adds the keys that are new.

@@ -3,6 +3,7 @@ package totals
 
 import (
 	"hq/ops/udf"
+	"hq/vector/mem"
 	"hq/vector/types"
 )
 
@@ -102,5 +103,5 @@ func bindAverage(c *udf.Call) error {
 	return nil
 }
 
-// grown returns s with n elements, the new ones zero.
-func grown[T any](s []T, n int) []T { return append(s, make([]T, max(0, n-len(s)))...) }
+// grown returns s, which never shrinks, with n elements. The new ones are zero.
+func grown[T any](s []T, n int) []T { return mem.Grow(s, n-len(s))[:max(n, len(s))] }

@@ -7,3 +7,8 @@ func physical() int64 {
 	_ = unix.Sysinfo(&info) // fails only on a bad pointer
 	return int64(info.Totalram) * int64(info.Unit)
 }
+
+// adviseHuge takes memory that starts on a page, as all of Go's large allocations do.
+func adviseHuge(memory []byte) {
+	_ = unix.Madvise(memory, unix.MADV_HUGEPAGE) // only advice
+}

@@ -6,3 +6,5 @@ func physical() int64 {
 	size, _ := unix.SysctlUint64("hw.memsize") // every macOS has it
 	return int64(size)
 }
+
+func adviseHuge([]byte) {}
