@@ -73,7 +73,7 @@ func (c *conversation) Read(p []byte) (int, error) {
 		if c.sent == len(c.records) {
 			return 0, io.EOF
 		}
-		c.unread.Reset(c.records[c.sent].sql + "\n;")
+		c.unread.Reset(c.records[c.sent].sql + "\n;\n")
 		c.sent++
 	}
 	return c.unread.Read(p)

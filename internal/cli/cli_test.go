@@ -54,6 +54,7 @@ func TestRuns(t *testing.T) {
 		{args: args{"-S", "-e", ""}, stdin: "select 1"},
 		{args: args{"-S"}, stdin: "\ufeffselect ';';\n!echo a > b\nselect\n2;\nsource crlf.sql", stdout: ";\na > b\n2\na\nb\n2\n"},
 		{args: args{"-S"}, stdin: "select 1;\n\nselec 2; select 3", stdout: "1\n", stderr: `FAILED: (?s:.*)at line 3 of <stdin>\n`, code: 1},
+		{args: args{"-S"}, stdin: "set a=';'; set b=it's;\nset a; set b", stdout: "a=';'\nb=it's\n"},
 		{args: args{"-S", "-e", "select 1; quit; select 2"}, stdout: "1\n"},
 		{args: args{"-S", "-e", "create table t (id int); set hive.cli.print.header=true; select * from t; select 1, 2 b; set x"},
 			stdout: "t.id\n_c0\tb\n1\t2\nx is undefined\n"},

@@ -96,7 +96,10 @@ func (r *runner) dispatch(ctx context.Context, text string) error {
 		if err != nil {
 			return err
 		}
-		return r.runFile(ctx, strings.TrimSpace(file))
+		if file = strings.TrimSpace(file); file == "" {
+			return errors.New("source needs the name of a file")
+		}
+		return r.runFile(ctx, file)
 	}
 	return r.runHiveQL(ctx, text)
 }

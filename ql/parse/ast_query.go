@@ -83,7 +83,7 @@ type SelectItem struct {
 // A Transform is the USING clause of a script and what surrounds it.
 type Transform struct {
 	At
-	Script              string
+	Script              string     // with its escapes as they were written
 	InFormat, OutFormat *RowFormat // may be nil
 	// Columns is the AS list, or nil without one. Type is nil for a column that has only a name.
 	Columns []ColumnDef

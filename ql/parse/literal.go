@@ -133,14 +133,17 @@ func (p *parser) signedLiteral() *Literal {
 	return lit
 }
 
-func (p *parser) string() string {
+func (p *parser) string() string { return unescape(p.rawString()) }
+
+// rawString parses a string and leaves its escapes as they were written.
+func (p *parser) rawString() string {
 	t := p.token()
 	if t.kind != stringToken {
 		p.mismatched("StringLiteral")
 		return ""
 	}
 	p.advance()
-	return unescape(p.src[t.start+1 : t.end-1])
+	return p.src[t.start+1 : t.end-1]
 }
 
 // count parses a whole number that is not negative.

@@ -97,6 +97,7 @@ var statements = [][]string{
 	{"select /*+ mapjoin(t) */ a from t qualify a = 1", "From=Table{Name=t} Qualify==(a 1)"},
 	{"with w as (select 1) from w insert overwrite table t partition (a = -1, b) select * insert into u (c) select 2",
 		"Column=a Op== Value=-1} PartitionValue{Column=b}", "Name=u Columns=[c]"},
+	{`select transform (a) using 'tr \t x'`, `Script=tr \t x`},
 	{"insert into t (select 1)", "TableTarget{Name=t} Query"},
 	{"insert overwrite local directory '/x' stored as parquet select 1", "Local=true Path=/x FileFormat=FileFormat{Name=parquet}"},
 	{"create external table t (a int not null disable comment 'c', primary key (a) rely) partitioned by (date string) " +

@@ -217,7 +217,7 @@ func (p *parser) selectItem() SelectItem {
 func (p *parser) transform() *Transform {
 	t := &Transform{At: p.here(), InFormat: p.scriptFormat("recordwriter")}
 	p.expect("using")
-	t.Script = p.string()
+	t.Script = p.rawString() // as in SemanticAnalyzer.genScriptPlan
 	if p.accept("as") {
 		t.Columns = keyList(p, p.scriptColumn)
 	}

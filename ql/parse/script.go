@@ -10,7 +10,7 @@ type ScriptStatement struct {
 	Text   string // from its first token, without the semicolon
 	Offset int    // of Text in the script
 	Line   int    // on which Text starts, from 1
-	Ended  bool   // false for a last statement that no semicolon ends
+	Ended  bool   // whether it would be the same if the script went on
 }
 
 // Split yields the statements of a script, and skips empty ones. A semicolon in a string, a quoted
@@ -24,7 +24,11 @@ func Split(script string) iter.Seq[ScriptStatement] {
 			counted = start
 			end := start + scan(script[start:], true, func(int, int) {})
 			text := strings.TrimRight(script[start:end], " \t\r\n")
-			if text != "" && !yield(ScriptStatement{Text: text, Offset: start, Line: line, Ended: end < len(script)}) {
+			ended := end < len(script)
+			if ended && IsCommand(text) && strings.ContainsAny(text, "'\"`") {
+				ended = strings.Contains(script[end:], "\n") // until then, a quote may yet be closed
+			}
+			if text != "" && !yield(ScriptStatement{Text: text, Offset: start, Line: line, Ended: ended}) {
 				return
 			}
 			start = skipBlanks(script, min(end+1, len(script)))
@@ -66,7 +70,10 @@ func scan(text string, toSemicolon bool, comment func(start, end int)) int {
 		case c == '\\':
 			i += 2
 		case isQuote(c):
-			size, _ := quotedSize(text[i:])
+			size, closed := quotedSize(text[i:])
+			if command && (!closed || holdsStatements(text[i:i+size])) {
+				size = 1 // the apostrophe in SET note=it's must not swallow the script
+			}
 			i += size
 		case shell || command && c == '/':
 			i++
@@ -81,6 +88,10 @@ func scan(text string, toSemicolon bool, comment func(start, end int)) int {
 		}
 	}
 	return len(text)
+}
+
+func holdsStatements(quoted string) bool {
+	return strings.Contains(quoted, ";") && strings.Contains(quoted, "\n")
 }
 
 // shellLineSize returns the length of the first line, with the lines that a backslash joins to it.

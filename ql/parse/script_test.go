@@ -15,6 +15,7 @@ var scripts = [][]string{
 	{"# note; it's\na\r\n-- end", "2:a\r\n-- end"},
 	{`set a=/x/*/y\;z; b /* */;`, `1:set a=/x/*/y\;z`, "1:b /* */"},
 	{"!ls --all /*; a;\n!echo it's\nb\n!c;", "1:!ls --all /*", "1:a", "2:!echo it's", "3:b\n!c"},
+	{"set a=it's;\nselect 'x'; set b=';'; set c=\"; d", "1:set a=it's", "2:select 'x'", "2:set b=';'", "2:set c=\"", "2:d"},
 	{"a 'open; b", "1:a 'open; b"},
 	{"a /* open; b", "1:a /* open; b"},
 }
