@@ -47,7 +47,8 @@ func cutNumber(text string) (n int, rest string) {
 func parseFormat(format string) ([]directive, error) {
 	var directives []directive
 	for rest, next, last := format, 1, 0; rest != ""; {
-		d, found := directive{precision: -1}, false
+		d := directive{precision: -1}
+		var found bool
 		if d.text, rest, found = strings.Cut(rest, "%"); !found {
 			return append(directives, d), nil
 		}

@@ -20,10 +20,11 @@ func formMethods(c *udf.Call, name string, convert func(f *formCodec, dst, s []b
 	sets, standard := udf.NewCompiler(c, charsetArgument, charset.Named), []byte("UTF-8")
 	var f formCodec
 	m := giveText(func(dst []byte, in *invocation) ([]byte, error) {
-		setName, ok := standard, false
+		setName := standard
 		if len(in.args) > 1 {
 			setName = in.text(1)
 		}
+		var ok bool
 		if f.set, ok = sets.Get(setName); !ok {
 			return nil, errThrown
 		}

@@ -12,7 +12,7 @@ func Funcs() []*udf.Func {
 	return []*udf.Func{
 		{Name: "get_json_object", Usage: "get_json_object(json, path)",
 			Doc: "The value at a path made of `$`, `.key`, `[index]` and `[*]`; an object or array is given as JSON. " +
-				"NULL if there is none, or the text is not valid. A key in a path has only ASCII letters, digits, spaces, `_`, `-` and `:`.",
+				"NULL if there is none, or the text is not valid or nests over 1,000 deep. A key in a path has only ASCII letters, digits, spaces, `_`, `-` and `:`.",
 			Examples: udf.Examples(`get_json_object('{"a":[{"b":1},{"b":2.50}]}', '$.a[1].b')`, "2.5",
 				`get_json_object('{"a":[{"b":1},{"b":"x"}]}', '$.a.b')`, `[1,"x"]`),
 			Bind: bindGet},

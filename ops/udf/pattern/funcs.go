@@ -14,7 +14,9 @@ func Funcs() []*udf.Func {
 		{Name: "likeall", Usage: "s LIKE ALL (pattern, ...)", Doc: "Whether s matches all of the patterns; NULL if one of them is NULL.",
 			Examples: udf.Examples("likeall('abc', 'x%', '%c')", "false"), Bind: bindLikeMany(false)},
 		{Name: "rlike", Aliases: []string{"regexp"}, Usage: "s RLIKE regex",
-			Doc:      "Whether a part of s matches a Java regular expression. The empty expression matches nothing.",
+			Doc: "Whether a part of s matches a Java regular expression. The empty expression matches nothing. " +
+				"A search takes linear time unless the expression has look-around, atomic groups or back-references; then it fails after 2^29 steps. " +
+				"Groups may nest 500 deep. `\\X`, `\\N{...}` and the rarer Unicode blocks are refused.",
 			Examples: udf.Examples(`'order 42' RLIKE '\\d+$'`, "true"), Bind: bindRLike},
 		{Name: "regexp_extract", Usage: "regexp_extract(s, regex[, group])",
 			Doc:      "A group of the first match: by default group 1; 0 is the whole match. Empty if nothing matches, and NULL if the group takes no part.",

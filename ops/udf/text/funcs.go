@@ -47,7 +47,7 @@ func Funcs() []*udf.Func {
 			Examples: udf.Examples("lpad('7', 4, 'ab')", "aba7", "lpad('1234', 2, '0')", "12"), Bind: bindPad(true)},
 		{Name: "rpad", Usage: "rpad(s, length, pad)", Doc: "The string filled on the right, or cut, to a length. NULL if pad is empty.",
 			Examples: udf.Examples("rpad('7', 4, 'ab')", "7aba"), Bind: bindPad(false)},
-		{Name: "repeat", Usage: "repeat(s, n)", Doc: "The string n times.",
+		{Name: "repeat", Usage: "repeat(s, n)", Doc: "The string n times. A result of over 1 GB is an error.",
 			Examples: udf.Examples("repeat('ab', 3)", "ababab"), Bind: bindRepeat},
 		{Name: "space", Usage: "space(n)", Doc: "A string of n spaces.",
 			Examples: udf.Examples("concat('a', space(2), 'b')", "a  b"), Bind: bindSpace},

@@ -18,7 +18,8 @@ func Funcs() []*udf.Func {
 			Examples: udf.Examples(name+"("+sample+", 'sum(r/v)')", result), Bind: bind(t, appendNumber)}
 	}
 	return []*udf.Func{
-		{Name: "xpath", Usage: "xpath(xml, path)", Doc: "The text and attribute nodes that a path selects. Elements are left out. Malformed XML is an error.",
+		{Name: "xpath", Usage: "xpath(xml, path)", Doc: "The text and attribute nodes that a path selects. Elements are left out. Malformed XML is an error, " +
+			"as are nesting over 1,000 deep, an entity that a DTD declares, the namespace axis, `id()` and `lang()`.",
 			Examples: udf.Examples("xpath("+sample+", '//v[. > 3]/@n')", `["b"]`), Bind: bind(types.Array(types.String), appendNodes)},
 		{Name: "xpath_string", Usage: "xpath_string(xml, path)", Doc: "The value of a path as text: that of the first node it selects. NULL if the path is not valid.",
 			Examples: udf.Examples("xpath_string("+sample+", 'r/v[last()]')", "4.5"),
