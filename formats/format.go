@@ -64,7 +64,7 @@ func (e Env) Enabled(name string) bool {
 	return strings.EqualFold(value, "true") || strings.EqualFold(value, "on")
 }
 
-// OffsetColumn, in ReadOptions.Columns, asks for BLOCK__OFFSET__INSIDE__FILE as a BIGINT: the start of
+// OffsetColumn asks, in ReadOptions.Columns, for BLOCK__OFFSET__INSIDE__FILE as a BIGINT: the start of
 // the row's line (in uncompressed bytes), record, block or row group.
 const OffsetColumn = -1
 
