@@ -35,11 +35,6 @@ func (f Format) NewReader(options *formats.ReadOptions) (formats.Reader, error) 
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range []string{"skip.header.line.count", "skip.footer.line.count"} {
-		if count, ok := options.Storage.Properties[name]; ok && count != "0" {
-			options.Warn(name + " applies only to text files: no record of a SequenceFile is skipped")
-		}
-	}
 	return &reader{decoder: decoder, batchRows: options.BatchRows}, nil
 }
 
