@@ -24,6 +24,7 @@ type options struct {
 	runs      int
 	threads   int
 	checkOnly bool
+	alone     bool
 	timeout   time.Duration
 	cache     string
 	profile   string
@@ -91,6 +92,7 @@ func parseFlags(args []string) (*options, []string, error) {
 	flags.IntVar(&o.runs, "runs", 5, "timed runs of each case, of which the fastest counts")
 	flags.IntVar(&o.threads, "threads", runtime.GOMAXPROCS(0), "threads of each engine")
 	flags.BoolVar(&o.checkOnly, "check", false, "compare the answers, and time nothing")
+	flags.BoolVar(&o.alone, "alone", false, "run hq without DuckDB, as for a profile; not for startup")
 	flags.DurationVar(&o.timeout, "timeout", 5*time.Minute, "the longest that one run of a case may take")
 	flags.StringVar(&o.cache, "cache", filepath.Join(cache, "hq-bench"), "the `directory` that keeps generated data")
 	flags.StringVar(&o.profile, "profile", "", "write a CPU profile of hq's last suite, without its set-up, to this `file`")

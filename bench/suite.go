@@ -87,6 +87,9 @@ func (s *suite) run(o *options) error {
 	}
 	report := newReport(o, s.title)
 	for _, task := range s.cases {
+		if o.alone {
+			task.sql[duck] = ""
+		}
 		note, err := c.check(&task)
 		var figures [2]figure
 		if err == nil && !o.checkOnly {

@@ -14,7 +14,7 @@ import (
 func (c *converter) chooseCast(e *element) bool {
 	from, to := c.natural, c.to
 	if holdsAsIs(from, to) {
-		c.natural = to
+		c.natural, c.verbatim = to, c.verbatim && to.Layout() != types.LayoutWide
 		if to.Length > 0 { // what is cut or stripped is no longer what was stored
 			c.ordered, c.verbatim = c.ordered && to.Kind != types.KindChar, false
 		}

@@ -15,6 +15,9 @@ import (
 // maxBatchBytes bounds the strings of one column in a batch, which a small page can spell at great length.
 const maxBatchBytes = 1 << 30
 
+// plainDictionary is the name of dictionary coding in version 1 of the format, which is what Hive writes.
+const plainDictionary = format.PlainDictionary //nolint:staticcheck // deprecated, and still the most common
+
 var (
 	errDelta     = errors.New("malformed delta encoding")
 	errBatchSize = fmt.Errorf("the strings of one batch pass %d MB; lower hq.batch.rows", maxBatchBytes>>20)

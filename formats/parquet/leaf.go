@@ -155,7 +155,7 @@ func (l *leaf) loadDictionary() error {
 		return nil
 	case l.isBoolean():
 		return errors.New("a dictionary of booleans is not supported")
-	case l.page.encoding != format.Plain && l.page.encoding != format.PlainDictionary:
+	case l.page.encoding != format.Plain && l.page.encoding != plainDictionary:
 		return fmt.Errorf("a dictionary in the encoding %v is not supported", l.page.encoding)
 	}
 	_, data, err := l.page.contents(l.source, &l.view, &l.chunk, &l.buf)
@@ -175,7 +175,7 @@ func (l *leaf) loadDictionary() error {
 // coded reports whether the values of the open page are codes into the dictionary.
 func (l *leaf) coded() bool {
 	encoding := l.page.encoding
-	return l.dictionary.serial != 0 && (encoding == format.RLEDictionary || encoding == format.PlainDictionary || l.isBoolean())
+	return l.dictionary.serial != 0 && (encoding == format.RLEDictionary || encoding == plainDictionary || l.isBoolean())
 }
 
 // load decompresses the open page, and starts its decoders.
@@ -242,7 +242,7 @@ func (l *leaf) startValues(data []byte) (err error) {
 		_, err = startSized(&l.codes, data, 1)
 	case l.isBoolean():
 		err = fmt.Errorf("booleans in the encoding %v are not supported", encoding)
-	case encoding != format.RLEDictionary && encoding != format.PlainDictionary:
+	case encoding != format.RLEDictionary && encoding != plainDictionary:
 		err = l.values.reset(encoding, l.field.Type.V, l.field.size(), data)
 	case !l.coded():
 		err = errors.New("a page holds codes, but its column chunk has no dictionary")

@@ -138,7 +138,7 @@ func (l *leafWriter) endCoding(encoder *pageEncoder, spellOutUpTo int) error {
 		return nil
 	}
 	encoder.body = l.appendPlain(encoder.body[:0], l.values, 0, l.values.N)
-	details := format.DictionaryPageHeader{NumValues: int32(l.values.N), Encoding: format.PlainDictionary}
+	details := format.DictionaryPageHeader{NumValues: int32(l.values.N), Encoding: plainDictionary}
 	err := l.addPage(encoder, format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(details)})
 	if l.chunk.DataPageOffset = int64(len(l.pages)); err == nil {
 		err = l.encodePages(encoder)
@@ -218,7 +218,7 @@ func (l *leafWriter) finish(encoder *pageEncoder, offset int64) (format.ColumnMe
 
 func (l *leafWriter) encoding() format.Encoding {
 	if l.coding {
-		return format.PlainDictionary
+		return plainDictionary
 	}
 	return format.Plain
 }

@@ -110,19 +110,23 @@ func (p *page) parseDetails(c *cursor, v2 bool) {
 // contents returns the levels of a version 2 page, and the rest of any page decompressed. They lie in
 // v or in *buf.
 func (p *page) contents(s *source, v *view, k *chunk, buf *[]byte) (levels, data []byte, err error) {
-	if data, err = v.bytes(s, p.body, p.storedSize, k.offset+k.size); err != nil {
+	split, limit := p.defSize+p.repSize, k.offset+k.size
+	compressed := k.codec != format.Uncompressed && !p.uncompressed
+	if compressed && split == 0 && p.storedSize > smallExtent+readAhead {
+		v, limit = &s.passing, 0
+	}
+	if data, err = v.bytes(s, p.body, p.storedSize, limit); err != nil {
 		return nil, nil, err
 	}
 	data = data[:p.storedSize]
 	if p.hasCRC && crc32.ChecksumIEEE(data) != p.crc {
 		return nil, nil, errors.New("the page does not match its checksum")
 	}
-	split := p.defSize + p.repSize
 	if split > min(p.storedSize, p.size) {
 		return nil, nil, errShortPage
 	}
 	levels, data = data[:split], data[split:]
-	if k.codec == format.Uncompressed || p.uncompressed || len(data) == 0 {
+	if !compressed || len(data) == 0 {
 		return levels, data, nil
 	}
 	if *buf, err = decompress(k.codec, *buf, data, int(p.size-split)); err != nil {

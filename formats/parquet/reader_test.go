@@ -158,6 +158,8 @@ func TestPagesThatAreNeverLoaded(t *testing.T) {
 
 	found := same(1, types.Int, types.Value{Int: 9000})
 	wantPrinted(t, data, allColumns(storage, 1024, found), "4500|9000|c0")
+	wide := table(t, "even decimal(30,0)")
+	wantPrinted(t, data, allColumns(wide, 1024, same(0, wide.Columns[0].Type, types.Value{Wide: types.Widen(9000)})), "9000")
 	coded := where(2, func(v types.Value) bool { return v.Str == "c2" })
 	if n := len(mustScan(t, data, allColumns(storage, 1024, coded))); n != 1800 || coded.seen != 3*5+1 {
 		t.Errorf("%d rows passed, and the filter saw %d values instead of each dictionary and NULL", n, coded.seen)

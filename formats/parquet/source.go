@@ -20,10 +20,11 @@ const (
 
 // A source is the open file, and its last bytes: all of them if it is small.
 type source struct {
-	file   formats.File
-	size   int64
-	tail   []byte
-	tailAt int64
+	file    formats.File
+	size    int64
+	tail    []byte
+	tailAt  int64
+	passing view // shared by all columns, for large pages on their way to being decompressed
 }
 
 // A readError is a failure of the file system, as opposed to a fault in the file.
@@ -31,6 +32,7 @@ type readError struct{ error }
 
 func (s *source) open(f formats.File) error {
 	s.file, s.size = f, f.Size()
+	s.passing.reset()
 	if s.size <= smallFile {
 		return s.loadTail(s.size)
 	}
