@@ -20,6 +20,10 @@ public class Cluster {
     server.set("fs.trash.interval", "60");
     MiniDFSCluster cluster = new MiniDFSCluster.Builder(server).numDataNodes(1).build();
     cluster.waitActive();
+    // A full disk, for tests.
+    var small = new org.apache.hadoop.fs.Path("/small");
+    cluster.getFileSystem().mkdirs(small);
+    cluster.getFileSystem().setQuota(small, Long.MAX_VALUE, 256 * 1024);
 
     String address = "hdfs://127.0.0.1:" + cluster.getNameNodePort();
     Configuration client = new Configuration(false);

@@ -134,3 +134,29 @@ func TestOldRecordsExpire(t *testing.T) {
 	}
 	p.want(rowsOfT, "1 2 3")
 }
+
+func TestHDFSUsesItsOwnTrash(t *testing.T) {
+	p := newProcess(t, hdfsRoot(t))
+	p.run(twoTables)
+	reader := p.mustPrepare(rowsOfP)
+	p.want("INSERT OVERWRITE TABLE p VALUES (3, 'a');"+rowsOfP, "2,b 3,a")
+	reader.wantRows("1,a 2,b")
+	trash, err := vfs.Qualify(".Trash/Current/*"+vfs.Path(p.root)+"/warehouse/p/k=a/*", p.root)
+	check(t, err)
+	if found, err := vfs.Glob(t.Context(), p.fs, trash); len(found) != 1 {
+		t.Errorf("%s matches %q, %v", trash, found, err)
+	}
+}
+
+func TestTableAcrossFileSystems(t *testing.T) {
+	remote := hdfsRoot(t)
+	p := start(t, twoTables+"; ALTER TABLE p ADD PARTITION (k='far') LOCATION '"+remote+"/far'")
+	p.put("in/file", "7\n")
+	p.run("INSERT OVERWRITE TABLE p VALUES (3, 'a'), (4, 'far'); LOAD DATA INPATH '$root/in' INTO TABLE p PARTITION (k='far')")
+	p.want(rowsOfP, "2,b 3,a 4,far 7,far")
+	p.wantTree("in")
+	p.run("DROP TABLE p")
+	if left, err := p.fs.List(t.Context(), remote); err != nil || len(left) > 0 {
+		t.Errorf("%v is left, %v", left, err)
+	}
+}

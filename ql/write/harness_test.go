@@ -77,14 +77,16 @@ func newRouter(t *testing.T) *vfs.Router {
 	return router
 }
 
-// hdfsRoot returns a new directory of the test cluster. The catalog of a warehouse there is in a new directory too.
-func hdfsRoot(t *testing.T) string {
+func hdfsRoot(t *testing.T) string { return hdfsRootIn(t, "/tests") }
+
+// hdfsRootIn returns a new directory of the test cluster. The catalog of a warehouse there is in a new directory too.
+func hdfsRootIn(t *testing.T, parent string) string {
 	cluster := os.Getenv("HQ_TEST_HDFS")
 	if cluster == "" {
 		t.Skip(`no HDFS: run eval "$(.ci/cluster up)" first`)
 	}
-	t.Setenv("XDG_DATA_HOME", t.TempDir())
-	root, router := cluster+"/tests/"+rand.Text(), newRouter(t)
+	t.Setenv("XDG_DATA_HOME", vfs.Path(localRoot(t)))
+	root, router := cluster+parent+"/"+rand.Text(), newRouter(t)
 	t.Cleanup(func() { check(t, router.RemoveAll(context.Background(), root)) })
 	return root
 }
