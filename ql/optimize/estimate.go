@@ -17,6 +17,7 @@ type estimator struct {
 	tables  map[tableParts]float64
 	known   map[*plan.Node]float64
 	domains map[expr.ColumnID]domain
+	listed  map[expr.ColumnID]float64 // how many constants a filter allows
 }
 
 // tableParts tells apart, well enough for an estimate, the data that scans read.
@@ -41,6 +42,13 @@ const (
 	generated    = 5 // rows of a table function for each of its input
 )
 
+func newEstimator(o *optimizer) *estimator {
+	return &estimator{
+		optimizer: o, tables: map[tableParts]float64{}, known: map[*plan.Node]float64{},
+		domains: map[expr.ColumnID]domain{}, listed: map[expr.ColumnID]float64{},
+	}
+}
+
 func (s *estimator) rows(n *plan.Node) float64 {
 	rows, ok := s.known[n]
 	if !ok {
@@ -58,6 +66,7 @@ func (s *estimator) estimate(n *plan.Node) float64 {
 	case *plan.Values:
 		return float64(len(op.Rows))
 	case *plan.Filter:
+		s.noteListed(op.Cond)
 		return inputs[0] * s.share(op.Cond)
 	case *plan.Project:
 		s.derive(n.Out, op.Exprs, inputs[0])
@@ -177,4 +186,35 @@ func (s *estimator) share(cond *expr.Expr) float64 {
 		return rangeShare
 	}
 	return unknownShare
+}
+
+// noteListed remembers the columns that a condition confines to a few constants.
+func (s *estimator) noteListed(cond *expr.Expr) {
+	for _, part := range expr.Conjuncts(cond) {
+		if (part.Is(expr.Equal) || part.Is(expr.In)) && algebra.IsColumn(part.Args[0]) && len(expr.Columns(part)) == 1 {
+			s.listed[part.Args[0].ID] = float64(len(part.Args) - 1)
+		}
+	}
+}
+
+// groupingPays reports whether to group the probe side of a join by keys first. The join must keep
+// most rows, and the groups must surely be few; they may be many more if that spares the aggregate
+// above from hashing several strings of the build side for every row.
+func (s *estimator) groupingPays(join *plan.Node, keys, fromBuild []*expr.Expr) bool {
+	rows, groups := s.rows(join.In[0]), 1.0
+	for _, key := range keys {
+		size := s.domainOf(key, rows).size
+		if listed, ok := s.listed[key.ID]; ok {
+			size = listed
+		}
+		for _, pair := range join.Op.(*plan.Join).Keys {
+			if pair.Left.Same(key) {
+				size = min(size, s.domainOf(pair.Right, s.rows(join.In[1])).size)
+			}
+		}
+		groups *= size
+	}
+	texts, _ := algebra.Split(fromBuild, func(column *expr.Expr) bool { return column.Type.IsText() })
+	const cachedGroups = 20_000
+	return s.rows(join) >= rows/2 && (len(texts) > 1 && 2*groups <= rows || 20*groups <= rows && groups <= cachedGroups)
 }

@@ -17,7 +17,8 @@ const (
 
 // orderJoins chooses the order of joins, and for each the side that goes in the hash table.
 func orderJoins(o *optimizer) {
-	s := &estimator{optimizer: o, tables: map[tableParts]float64{}, known: map[*plan.Node]float64{}, domains: map[expr.ColumnID]domain{}}
+	s := newEstimator(o)
+	o.estimates = s
 	visited := map[*plan.Node]bool{}
 	var visit func(*plan.Node)
 	visit = func(n *plan.Node) {
@@ -187,7 +188,9 @@ func (g *joinGraph) build(t *joinTree) *plan.Node {
 		if attached.kind() == plan.Mark {
 			n.Out = append(n.Out, attached.mark())
 		}
-		return algebra.Filter(n, conditions...)
+		n = algebra.Filter(n, conditions...)
+		g.known[n] = t.rows
+		return n
 	}
 	var keys []*expr.Expr
 	for i := range g.classes {
@@ -195,5 +198,7 @@ func (g *joinGraph) build(t *joinTree) *plan.Node {
 			keys = append(keys, algebra.Test(expr.Equal, c.widest(t.left.tables).value, c.widest(t.right.tables).value))
 		}
 	}
-	return algebra.Join(plan.Inner, left, right, append(keys, conditions...)...)
+	n := algebra.Join(plan.Inner, left, right, append(keys, conditions...)...)
+	g.known[n] = t.rows
+	return n
 }

@@ -47,8 +47,10 @@ func passes() []pass {
 		{"prune_partitions", true, prunePartitions},
 		{"prune_columns", false, infallible(pruneColumns)},
 		{"merge_projections", false, infallible(mergeProjections)},
+		{"roll_up", false, rollUp},
 		{"order_joins", false, infallible(orderJoins)},
 		{"join_keys", true, findJoinKeys},
+		{"group_early", false, groupEarly},
 		{"scan_filters", false, infallible(filterInScans)},
 		{"prune_columns", false, infallible(pruneColumns)},
 		{"merge_projections", false, infallible(mergeProjections)},
@@ -70,11 +72,12 @@ func Plan(ctx context.Context, env Env, p *plan.Plan) error {
 
 type optimizer struct {
 	Env
-	ctx      context.Context
-	plan     *plan.Plan
-	thorough bool // hq.optimizer is on
-	skipped  []string
-	parents  map[*plan.Node]int // as the running pass found them
+	ctx       context.Context
+	plan      *plan.Plan
+	thorough  bool // hq.optimizer is on
+	skipped   []string
+	parents   map[*plan.Node]int // as the running pass found them
+	estimates *estimator         // what the ordering of joins found, if it has run
 }
 
 func newOptimizer(ctx context.Context, env Env, p *plan.Plan) *optimizer {

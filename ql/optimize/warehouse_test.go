@@ -109,7 +109,7 @@ func shape(p *plan.Plan) string {
 	seen := map[*plan.Node]bool{}
 	var spell func(*plan.Node) string
 	spell = func(n *plan.Node) string {
-		if seen[n] {
+		if _, projects := n.Op.(*plan.Project); seen[n] && !projects {
 			return "same"
 		}
 		seen[n] = true
