@@ -16,7 +16,7 @@ func Funcs() []*udf.Func {
 		{Name: "rlike", Aliases: []string{"regexp"}, Usage: "s RLIKE regex",
 			Doc: "Whether a part of s matches a Java regular expression. The empty expression matches nothing. " +
 				"A search takes linear time unless the expression has look-around, atomic groups or back-references; then it fails after 2^29 steps. " +
-				"Groups may nest 500 deep. `\\X`, `\\N{...}` and the rarer Unicode blocks are refused.",
+				"A search also fails if it holds millions of choices open at once. Groups may nest 500 deep. `\\X`, `\\N{...}` and the rarer Unicode blocks are refused.",
 			Examples: udf.Examples(`'order 42' RLIKE '\\d+$'`, "true"), Bind: bindRLike},
 		{Name: "regexp_extract", Usage: "regexp_extract(s, regex[, group])",
 			Doc:      "A group of the first match: by default group 1; 0 is the whole match. Empty if nothing matches, and NULL if the group takes no part.",

@@ -1,6 +1,9 @@
 package stats
 
 import (
+	"math"
+	"math/bits"
+
 	"hq/ops/order"
 	"hq/vector"
 	"hq/vector/types"
@@ -39,7 +42,8 @@ type distribution struct {
 	waiting  lists[float64]
 	bins     [][]bin // in order, and distinct; only as long as the last group that has any
 	binCount int
-	mostBins int // if not zero, neighbours are joined to stay near it
+	mostBins int     // if not zero, neighbours are joined to stay within it
+	blurs    []uint8 // by group, how far that has gone
 	foldAt   int
 	argument int // that holds the values
 	// finish appends the result for a group that has values.
@@ -51,10 +55,10 @@ type distribution struct {
 	added, merged []bin
 }
 
-func (d *distribution) Grow(n int) { d.waiting.of = grown(d.waiting.of, n) }
+func (d *distribution) Grow(n int) { d.waiting.of, d.blurs = grown(d.waiting.of, n), grown(d.blurs, n) }
 
 func (d *distribution) Size() int64 {
-	return d.waiting.size(8) + int64(24*cap(d.bins)+16*(d.binCount+cap(d.added)+cap(d.merged))+32*cap(d.rows))
+	return d.waiting.size(8) + int64(cap(d.blurs)+24*cap(d.bins)+16*(d.binCount+cap(d.added)+cap(d.merged))+32*cap(d.rows))
 }
 
 func (d *distribution) binsOf(group uint32) []bin {
@@ -119,28 +123,43 @@ func (d *distribution) join(group uint32, added []bin) {
 			merged, added = appendDistinct(merged, added[0]), added[1:]
 		}
 	}
-	if d.merged = merged; d.mostBins > 0 && len(merged) > 4*d.mostBins {
-		merged = coarsened(merged, 2*d.mostBins)
+	if d.merged = merged; d.mostBins > 0 && len(merged) > 0 {
+		merged, d.blurs[group] = coarsened(merged, d.blurs[group], d.mostBins)
 	}
 	d.binCount -= cap(d.bins[group])
 	d.bins[group] = append(d.bins[group][:0], merged...)
 	d.binCount += cap(d.bins[group])
 }
 
-// coarsened joins neighbours, in place, as long as they hold under a given share of the weight. So
-// the rank of a percentile is off by about that share at most.
-func coarsened(bins []bin, shares int) []bin {
-	most, kept := totalWeight(bins)/float64(shares), bins[:1]
+// coarsened joins, in place, the bins whose values differ only in so many low bits: the fewest, from
+// blur on, that leave at most most bins. Each keeps its greatest value. The outcome depends only on
+// all the values, not on their order or on when earlier ones were joined.
+func coarsened(bins []bin, blur uint8, most int) ([]bin, uint8) {
+	var pairs [65]int // of neighbours, by the blur that joins them
+	for i := 1; i < len(bins); i++ {
+		pairs[blurToJoin(bins[i-1], bins[i])]++
+	}
+	left := len(bins)
+	for level, joined := range pairs {
+		if left -= joined; level >= int(blur) && left <= most {
+			blur = uint8(level)
+			break
+		}
+	}
+	kept := bins[:1]
 	for _, b := range bins[1:] {
-		last := &kept[len(kept)-1]
-		if gap := b.x - last.x; last.weight+b.weight <= most && gap-gap == 0 { // neither is infinite
-			last.weight += b.weight
-			last.x += gap * b.weight / last.weight
+		if last := &kept[len(kept)-1]; blurToJoin(*last, b) <= int(blur) {
+			*last = bin{b.x, last.weight + b.weight}
 		} else {
 			kept = append(kept, b)
 		}
 	}
-	return kept
+	return kept, blur
+}
+
+func blurToJoin(a, b bin) int {
+	// Adding zero makes the two zeros one.
+	return bits.Len64(math.Float64bits(a.x+0) ^ math.Float64bits(b.x+0))
 }
 
 func totalWeight(bins []bin) (total float64) {
@@ -152,16 +171,16 @@ func totalWeight(bins []bin) (total float64) {
 
 // allBins returns the bins of all a group's values, borrowed until the next call of any method.
 func (d *distribution) allBins(group uint32) []bin {
-	if len(d.binsOf(group)) == 0 {
+	if len(d.binsOf(group)) == 0 && (d.mostBins == 0 || len(d.waiting.of[group]) <= d.mostBins) {
 		return d.sorted(d.waiting.of[group])
 	}
 	d.fold(group)
 	return d.bins[group]
 }
 
-// distributionState is the type of the bins and the waiting values.
+// distributionState is the type of the bins, the waiting values and the blur.
 func distributionState() *types.Type {
-	return types.Struct([]string{"bins", "waiting"}, []*types.Type{binsType(), types.Array(types.Double)})
+	return types.Struct([]string{"bins", "waiting", "blur"}, []*types.Type{binsType(), types.Array(types.Double), types.TinyInt})
 }
 
 func (d *distribution) Partial(groups []uint32, out *vector.Vector) error {
@@ -175,6 +194,7 @@ func (d *distribution) Partial(groups []uint32, out *vector.Vector) error {
 		first, values.Floats = values.N, append(values.Floats, d.waiting.of[group]...)
 		values.N = len(values.Floats)
 		waiting.EndList(first)
+		out.Kids[2].AppendInt(int64(d.blurs[group]))
 		out.EndStruct()
 	}
 	return nil
@@ -183,6 +203,7 @@ func (d *distribution) Partial(groups []uint32, out *vector.Vector) error {
 func (d *distribution) Merge(groups []uint32, states *vector.Vector) error {
 	bins, waiting := states.Kids[0], states.Kids[1]
 	for i, group := range groups {
+		d.blurs[group] = max(d.blurs[group], uint8(states.Kids[2].Ints[i]))
 		if d.added = readBins(d.added[:0], bins, i); len(d.added) > 0 {
 			d.join(group, d.added)
 		}

@@ -183,9 +183,9 @@ func bindApproximate(c *udf.Call) error {
 		return accumulateHistograms(c, size, estimate)
 	}
 	finish := func(d *distribution, group uint32, out *vector.Vector) { estimate(d.allBins(group), out) }
-	c.StateType, c.OrderMatters = distributionState(), udf.OrderRounds
+	c.StateType = distributionState()
 	c.NewAccumulator = func() udf.Accumulator {
-		return &distribution{mostBins: size, foldAt: 1 << 18, finish: finish, input: vector.New(types.Double)}
+		return &distribution{mostBins: 4 * size, foldAt: 1 << 18, finish: finish, input: vector.New(types.Double)}
 	}
 	return nil
 }

@@ -85,19 +85,24 @@ func TestPercentileAgreesWithSorting(t *testing.T) {
 	}
 }
 
-func TestApproximatePercentileOfManyValuesIsCloseAndSmall(t *testing.T) {
-	const rows = 1 << 21
+func TestApproximatePercentileOfManyValuesIsCloseSteadyAndSmall(t *testing.T) {
+	const rows = 1 << 20
 	r, x := rand.New(rand.NewPCG(1, 2)), vector.New(types.Double)
 	for range rows {
 		x.AppendFloat(r.ExpFloat64())
 	}
 	call, groups := udftest.MustBind(t, "percentile_approx", x, 0.9), make([]uint32, rows)
-	if got := aggregate(t, call, groups, 1, 3).Floats[0]; math.Abs(got-math.Ln10) > 0.01 {
+	got := aggregate(t, call, groups, 1, 3).Floats[0]
+	if math.Abs(got-math.Ln10) > 0.01 {
 		t.Errorf("got %v, want about %v", got, math.Ln10)
+	}
+	slices.Sort(x.Floats)
+	if other := aggregate(t, call, groups, 1, 20).Floats[0]; other != got {
+		t.Errorf("got %v, but %v in another order and other pieces", got, other)
 	}
 	a, states := call.NewAccumulator(), vector.New(call.StateType)
 	a.Grow(1)
-	if a.Update(groups, call.Vectors) != nil || a.Partial(groups[:1], states) != nil || states.Size() > rows {
+	if a.Update(groups, call.Vectors) != nil || a.Partial(groups[:1], states) != nil || states.Size() > x.Size()/2 {
 		t.Errorf("the state has %d bytes", states.Size())
 	}
 }
