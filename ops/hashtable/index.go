@@ -39,7 +39,7 @@ func NewIndex(keys []*vector.Vector, n int, nullSafe []bool) *Index {
 		x.fillTable(&vector.Batch{Cols: keys, N: n}, numbers)
 		distinct = x.table.Len()
 	}
-	x.first = mem.Make[uint32](distinct+1) // and one for Absent
+	x.first = mem.Make[uint32](distinct + 1) // and one for Absent
 	kernel.Fill(x.first, Absent)
 	shared := false
 	for row, number := range slices.Backward(numbers) {
