@@ -11,6 +11,7 @@ import (
 	"hq/internal/conf"
 	"hq/ops"
 	"hq/ops/spill"
+	"hq/ql/analyze/algebra"
 	"hq/ql/plan"
 	"hq/vector"
 	"hq/vector/expr"
@@ -39,6 +40,9 @@ func Threads(settings *conf.Settings) int {
 // It returns a profile if env asks for one.
 func Run(ctx context.Context, env Env, p *plan.Plan, sinks []ops.Sink) (plan.Profile, error) {
 	settings := env.Scan.Call.Settings
+	if drawsFromSeed(p) {
+		env.Scan.Threads = 1
+	}
 	r := &runner{
 		Env: env, parents: plan.Parents(p.Roots), nodes: map[*plan.Node]*nodeState{},
 		budget: env.Budget.Child(conf.MemoryLimit.Get(settings)),
@@ -66,6 +70,17 @@ func Run(ctx context.Context, env Env, p *plan.Plan, sinks []ops.Sink) (plan.Pro
 		}
 	}
 	return r.profile(), nil
+}
+
+// drawsFromSeed reports whether p calls rand with a seed. Its numbers are one sequence over the rows in
+// order, and so are repeatable only with one worker.
+func drawsFromSeed(p *plan.Plan) (found bool) {
+	plan.Walk(p.Roots, func(n *plan.Node) {
+		for _, e := range algebra.Exprs(n.Op) {
+			found = found || e.Any(func(e *expr.Expr) bool { return e.Is("rand") && len(e.Args) > 0 })
+		}
+	})
+	return found
 }
 
 // A runner is one run of a plan.
