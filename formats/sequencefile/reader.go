@@ -113,43 +113,50 @@ func (r *reader) readBlocks(end int64, emit func(*vector.Batch) error) error {
 		if err := r.takeMarker(); err != nil || offset >= end || r.in.atEnd() {
 			return r.corrupt(offset, err)
 		}
-		if err := r.takeBlock(offset); err != nil {
+		count, err := r.takeBlock()
+		if err != nil {
 			return r.corrupt(offset, err)
 		}
-		if err := r.flush(r.values, emit); err != nil {
+		if err := r.emitBlock(count, offset, emit); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// takeBlock reads a count and four compressed buffers: the lengths of the keys, the keys, the lengths
-// of the values, and the values.
-func (r *reader) takeBlock(offset int64) (err error) {
-	count := r.in.vint()
+// takeBlock reads a count of records and four compressed buffers: the lengths of the keys, the keys,
+// the lengths of the values, and the values.
+func (r *reader) takeBlock() (count int64, err error) {
+	count = r.in.vint()
 	r.in.sized()
 	r.in.sized()
-	if r.lengths, err = r.takeBuffer(r.lengths); err != nil {
-		return err
+	if r.lengths, err = r.takeBuffer(r.lengths); err == nil {
+		r.values, err = r.takeBuffer(r.values)
 	}
-	if r.values, err = r.takeBuffer(r.values); err != nil {
-		return err
-	}
+	return count, err
+}
+
+func (r *reader) emitBlock(count, offset int64, emit func(*vector.Batch) error) error {
 	at := 0
 	for lengths := r.lengths; len(lengths) > 0; count-- {
 		length, size := serde.ReadVInt(lengths)
-		if size == 0 || uint64(length) > uint64(len(r.values)-at) || count <= 0 {
-			return errLengths
+		if size == 0 || uint64(length) > uint64(len(r.values)-at) {
+			return r.corrupt(offset, errLengths)
 		}
 		if err := r.add(r.values, at, at+int(length), offset); err != nil {
+			return r.corrupt(offset, err)
+		}
+		if lengths, at = lengths[size:], at+int(length); len(r.rows.Spans) < r.batchRows {
+			continue
+		}
+		if err := r.flush(r.values, emit); err != nil {
 			return err
 		}
-		lengths, at = lengths[size:], at+int(length)
 	}
 	if count != 0 || at != len(r.values) {
-		return errLengths
+		return r.corrupt(offset, errLengths)
 	}
-	return nil
+	return r.flush(r.values, emit)
 }
 
 func (r *reader) takeBuffer(buf []byte) ([]byte, error) {
