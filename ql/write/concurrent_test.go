@@ -100,6 +100,7 @@ func TestOverlappingWrites(t *testing.T) {
 		{"INSERT OVERWRITE TABLE p VALUES (3, 'a')", "INSERT INTO p VALUES (4, 'a')", "", "2,b 3,a"},
 		{"INSERT OVERWRITE TABLE p SELECT n * 10, k FROM p", "INSERT INTO p VALUES (4, 'a')", "", "4,a 10,a 20,b"},
 		{"INSERT OVERWRITE TABLE p SELECT n * 10, k FROM p", "INSERT OVERWRITE TABLE p VALUES (4, 'a')", conflict, "2,b 4,a"},
+		{"INSERT OVERWRITE TABLE p SELECT n * 10, k FROM p", "ALTER TABLE p DROP PARTITION (k='a')", conflict, "2,b"},
 		{"INSERT OVERWRITE TABLE p PARTITION (k='c') IF NOT EXISTS SELECT 3", "INSERT INTO p VALUES (4, 'c')", "", "1,a 2,b 4,c"},
 		{"INSERT INTO p VALUES (3, 'a')", "ALTER TABLE p SET FILEFORMAT PARQUET", conflict, "1,a 2,b"},
 		{"INSERT INTO p VALUES (3, 'a')", "ALTER TABLE p SET TBLPROPERTIES ('comment'='x')", "", "1,a 2,b 3,a"},

@@ -178,6 +178,14 @@ func TestCrashWhileRecovering(t *testing.T) {
 	t.Error("the recovery never finished")
 }
 
+func TestDeadCommitIsNoConflict(t *testing.T) {
+	p := start(t, twoTables)
+	p.dieBefore("catalog.Update", "INSERT OVERWRITE TABLE p VALUES (3, 'a')")
+	p.want("INSERT OVERWRITE TABLE p SELECT n * 10, k FROM p;"+rowsOfP, "10,a 20,b")
+	p.dieBefore("catalog.Update", "ALTER TABLE p DROP PARTITION (k='a')")
+	p.want("INSERT OVERWRITE TABLE p SELECT n + 1, k FROM p;"+rowsOfP, "11,a 21,b")
+}
+
 // dieBefore runs a statement as a process that is killed just before its first call of a kind.
 func (p *process) dieBefore(op, statement string) {
 	p.t.Helper()

@@ -118,7 +118,7 @@ func TestHiveAgreesOnBucketsAndPartitions(t *testing.T) {
 			return "SELECT regexp_extract(INPUT__FILE__NAME, 'k1=.*', 0), * FROM " + name + " ORDER BY id;"
 		}
 		declared := askHQ(t, sourceTable()+fill("t")+"SHOW CREATE TABLE t")
-		answers := askHive(t, sourceTable()+fill("own")+declared+"MSCK REPAIR TABLE t; SELECT 'next';"+places("own")+"SELECT 'next';"+places("t"))
+		answers := askHive(t, sourceTable()+fill("own")+declared+"SET hive.msck.path.validation=ignore; MSCK REPAIR TABLE t; SELECT 'next';"+places("own")+"SELECT 'next';"+places("t"))
 		if answers[2] != answers[1] || strings.Count(answers[1], "\n") != len(scalarRows) {
 			t.Errorf("version %s: Hive read\n%s\nand from its own files\n%s", version, answers[2], answers[1])
 		}

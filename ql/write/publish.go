@@ -64,7 +64,7 @@ type publication struct {
 	readsTarget bool
 	deliveries  []*delivery
 
-	since  []*record // the commits after the statement's snapshot, if it read the table
+	since  *overlay // of the commits after the statement's snapshot, if it read the table
 	change catalog.Change
 }
 
@@ -108,7 +108,7 @@ func (p *publication) checkTable(ctx context.Context) error {
 		if r == nil {
 			return p.conflict("changed")
 		}
-		p.since = append(p.since, r)
+		p.since = p.since.with(r)
 	}
 	return nil
 }
@@ -224,24 +224,26 @@ func isData(e vfs.Entry) bool { return !vfs.Hidden(e.Name) }
 // clear removes what an overwrite replaces, and returns what stays. A statement that read the table
 // replaces only what it read: rows appended since its snapshot stay, as if they had come after it.
 func (p *publication) clear(ctx context.Context, d *delivery) (kept []vfs.Entry, err error) {
-	dir, appended := d.part.Location, map[string]bool{}
-	for _, r := range p.since {
-		for _, m := range r.Removed {
-			if vfs.Dir(m.From) == dir || vfs.Contains(m.From, dir) {
-				return nil, p.conflict("replaced rows of")
-			}
-		}
-		for _, m := range r.Added {
-			appended[m.To] = true
-		}
-	}
+	dir, present := d.part.Location, map[string]vfs.Entry{}
 	var replaced []vfs.Entry
 	for _, entry := range d.entries {
-		if appended[vfs.Join(dir, entry.Name)] {
+		if loc := vfs.Join(dir, entry.Name); p.since != nil && p.since.isAdded(loc, entry) {
 			kept = append(kept, entry)
 		} else {
-			replaced = append(replaced, entry)
+			replaced, present[loc] = append(replaced, entry), entry
 		}
+	}
+	if p.since == nil {
+		return nil, p.tx.removeEntries(ctx, dir, replaced)
+	}
+	// A commit that was undone has a record too, but what that names is still there.
+	lost := len(replaced) == 0 && len(p.since.places(dir)) > 0
+	for _, m := range p.since.children[dir] {
+		entry, ok := present[m.From]
+		lost = lost || !ok || !m.is(entry)
+	}
+	if lost {
+		return nil, p.conflict("replaced rows of")
 	}
 	return kept, p.tx.removeEntries(ctx, dir, replaced)
 }
