@@ -210,7 +210,7 @@ func (e *textEncoder) checkSeparators(from, to int) error {
 }
 
 func (e *textEncoder) refuse(column *textColumn, err error) error {
-	remedy := `declare the table with ESCAPED BY '\\', choose other delimiters`
+	remedy := `declare the table with ESCAPED BY '\\'`
 	if e.escaped {
 		remedy = "choose other delimiters"
 	}
