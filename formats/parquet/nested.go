@@ -35,12 +35,17 @@ type node struct {
 	place  level  // an entry within this starts a row of the node,
 	def    uint32 // which is NULL below this definition level,
 	elems  level  // and one within this starts an element of an array or a map
+	starts []rowStart
 }
 
 // A level marks out the entries that repeat no deeper than rep, and are defined at least down to def.
 type level struct{ rep, def uint32 }
 
-func (l level) holds(rep, def uint32) bool { return rep <= l.rep && def >= l.def }
+// count returns 1 for an entry within l, and otherwise 0.
+func (l level) count(rep, def uint32) int { return int(^((l.rep - rep) | (def - l.def)) >> 31) }
+
+// A rowStart is the first entry of a row of a node: the elements before it, and its definition level.
+type rowStart struct{ elem, def uint32 }
 
 func (c *nestedColumn) start(group *openGroup) error {
 	c.decodedAt, c.maxRows = -1, entriesPerWindow
@@ -81,29 +86,39 @@ func (d *node) assemble(n int) bool {
 	case !d.out.Type.IsNested():
 		return d.out.N == n
 	}
-	out, isList, elems := d.out, d.elems.rep > 0, 0
-	reps := d.levels.repLevels
-	for i, def := range d.levels.defLevels {
-		if d.place.holds(reps[i], def) {
-			if def < d.def {
-				out.Nulls.Add(out.N)
-			}
-			if out.N++; isList {
-				out.Spans = append(out.Spans, vector.Span{Off: uint32(elems)})
-			}
-		}
-		if isList && d.elems.holds(reps[i], def) {
-			if out.N == 0 {
-				return false
-			}
-			out.Spans[out.N-1].Len++
-			elems++
-		}
+	rows, elems := d.findRows()
+	if rows != n {
+		return false
 	}
-	if !isList {
+	if d.out.N = n; d.elems.rep == 0 {
 		elems = n
+	} else if d.out.Spans = vector.Resized(d.out.Spans, n); n > 0 && d.starts[0].elem != 0 {
+		return false
 	}
-	return out.N == n && !slices.ContainsFunc(d.kids, func(kid *node) bool { return !kid.assemble(elems) })
+	for i, start := range d.starts[:n] {
+		if start.def < d.def {
+			d.out.Nulls.Add(i)
+		}
+		if d.elems.rep > 0 {
+			d.out.Spans[i] = vector.Span{Off: start.elem, Len: d.starts[i+1].elem - start.elem}
+		}
+	}
+	return !slices.ContainsFunc(d.kids, func(kid *node) bool { return !kid.assemble(elems) })
+}
+
+// findRows fills d.starts, with one more for the end, and counts rows and elements. It has no branch
+// on the levels, which are hard to predict.
+func (d *node) findRows() (rows, elems int) {
+	defs := d.levels.defLevels
+	d.starts = vector.Resized(d.starts, len(defs)+1)
+	reps, starts, place, within := d.levels.repLevels[:len(defs)], d.starts, d.place, d.elems
+	for i, def := range defs {
+		starts[rows] = rowStart{elem: uint32(elems), def: def}
+		rows += place.count(reps[i], def)
+		elems += within.count(reps[i], def)
+	}
+	starts[rows].elem = uint32(elems)
+	return rows, elems
 }
 
 // A nestedLeaf reads whole rows of a leaf within a nested column.
@@ -162,12 +177,8 @@ func (l *nestedLeaf) advance(n int64, keep bool) error {
 		if first && l.pending[0] != 0 {
 			return errors.New("a row starts in the middle of a list")
 		}
-		count := 0
-		for ; count < len(l.pending) && (l.pending[count] != 0 || l.row < goal); count++ {
-			if l.pending[count] == 0 {
-				l.row++
-			}
-		}
+		count, started := leadingRows(l.pending, goal-l.row)
+		l.row += started
 		if count == 0 {
 			break
 		}
@@ -180,6 +191,16 @@ func (l *nestedLeaf) advance(n int64, keep bool) error {
 		return fmt.Errorf("the levels do not make the %d rows of the row group", l.rows)
 	}
 	return nil
+}
+
+// leadingRows returns how many entries there are before more than limit rows start, and how many start in them.
+func leadingRows(reps []uint32, limit int64) (entries int, rows int64) {
+	for i, rep := range reps {
+		if rows += int64((rep - 1) >> 31); rows > limit {
+			return i, limit
+		}
+	}
+	return len(reps), rows
 }
 
 func (l *nestedLeaf) fillPending() error {
@@ -225,17 +246,7 @@ func (l *nestedLeaf) take(n int, keep bool) error {
 	if err := readLevels(&l.defs, l.defLevels[at:], l.field.def); err != nil || l.out == nil {
 		return err
 	}
-	l.nulls.Clear(n)
-	slots := 0
-	for _, def := range l.defLevels[at:] {
-		if def >= l.slotDef {
-			if def < l.field.def {
-				l.nulls[slots>>6] |= 1 << (slots & 63)
-			}
-			slots++
-		}
-	}
-	l.nulls.Trim(slots)
+	slots := l.findNulls(l.defLevels[at:])
 	if !keep {
 		return l.skipValues(slots - l.nulls.Count())
 	}
@@ -243,4 +254,19 @@ func (l *nestedLeaf) take(n int, keep bool) error {
 		return err
 	}
 	return l.appendDecoded(l.out)
+}
+
+// findNulls sets l.nulls from definition levels, and returns how many of them stand for rows of l.out.
+func (l *nestedLeaf) findNulls(defs []uint32) int {
+	l.nulls.Clear(len(defs))
+	slots, nulls, slot, present := 0, l.nulls, level{def: l.slotDef}, level{def: l.field.def}
+	for _, def := range defs {
+		isSlot := slot.count(0, def)
+		if isSlot > present.count(0, def) {
+			nulls[slots>>6] |= 1 << (slots & 63)
+		}
+		slots += isSlot
+	}
+	l.nulls.Trim(slots)
+	return slots
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"hq/formats"
+	"hq/vector"
 	"hq/vector/types"
 )
 
@@ -97,7 +98,7 @@ func newClock(zone *time.Location, hybrid, legacy bool, to *types.Type, session 
 	switch wantInstant := to.Kind == types.KindTimestampLocal; {
 	case wantInstant && zone == nil:
 		c.toInstant = types.NewZone(session)
-	case !wantInstant && zone != nil && zone != time.UTC:
+	case !wantInstant && zone != nil && zone.String() != "UTC":
 		c.shown, c.legacy = types.NewZone(zone), legacy
 		// The standard offset is the lesser of those of January and July.
 		c.standard = min(c.shown.Offset(types.Days(2037, 1, 1)*types.SecondsPerDay), c.shown.Offset(types.Days(2037, 7, 1)*types.SecondsPerDay))
@@ -108,21 +109,31 @@ func newClock(zone *time.Location, hybrid, legacy bool, to *types.Type, session 
 // monotone reports whether later times stay later, which a change of offset breaks.
 func (c *clock) monotone() bool { return c.shown == nil && c.toInstant == nil && !c.hybrid }
 
-func (c *clock) convert(t types.Int128) (types.Int128, bool) {
-	if !types.HoldsSeconds(t.Hi) {
-		return types.Int128{}, false
+// adjust converts stored times in place. One that is beyond a TIMESTAMP's years becomes NULL.
+func (c *clock) adjust(v *vector.Vector) *vector.Vector {
+	shifts := c.shown != nil || c.toInstant != nil
+	for i, t := range v.Wides {
+		switch {
+		case !types.HoldsSeconds(t.Hi):
+			v.Wides[i] = types.Int128{}
+			v.Nulls.Add(i)
+		case shifts || t.Hi < gregorianStart*types.SecondsPerDay:
+			v.Wides[i] = c.convert(t)
+		}
 	}
-	if c.legacy && t.Hi < year1900 {
-		return c.rebase(types.Int128{Hi: t.Hi + c.standard, Lo: t.Lo}), true
-	}
-	t = c.rebase(t)
+	return v
+}
+
+func (c *clock) convert(t types.Int128) types.Int128 {
 	switch {
+	case c.legacy && t.Hi < year1900:
+		return c.rebase(types.Int128{Hi: t.Hi + c.standard, Lo: t.Lo})
 	case c.shown != nil:
-		t = c.shown.Wall(t)
+		return c.shown.Wall(c.rebase(t))
 	case c.toInstant != nil:
-		t = c.toInstant.Instant(t)
+		return c.toInstant.Instant(c.rebase(t))
 	}
-	return t, true
+	return c.rebase(t)
 }
 
 func (c *clock) rebase(t types.Int128) types.Int128 {

@@ -1,0 +1,226 @@
+package parquet
+
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+	"time"
+
+	"hq/vector"
+	"hq/vector/kernel"
+	"hq/vector/types"
+)
+
+// The methods of this file are a converter's ways to decode stored values into its natural type.
+
+func (c *converter) booleans(s *stored) *vector.Vector {
+	c.own.Resize(s.n)
+	for i, b := range s.data {
+		c.own.Ints[i] = int64(b & 1)
+	}
+	return c.own
+}
+
+func (c *converter) int32s(s *stored) *vector.Vector {
+	c.own.ResizeNarrow(s.n)
+	ints, data := c.own.Ints, s.data
+	for i := 0; i < len(ints) && len(data) >= 4; i, data = i+1, data[4:] {
+		ints[i] = int64(int32(binary.LittleEndian.Uint32(data)))
+	}
+	if c.hybridDates {
+		for i, days := range ints {
+			if days < gregorianStart {
+				ints[i] = types.HybridToProleptic(days)
+			}
+		}
+	}
+	return c.own
+}
+
+func (c *converter) uint32s(s *stored) *vector.Vector {
+	c.own.ResizeNarrow(s.n)
+	for i := range c.own.Ints {
+		c.own.Ints[i] = int64(binary.LittleEndian.Uint32(s.data[4*i:]))
+	}
+	return c.own
+}
+
+func (c *converter) int64s(s *stored) *vector.Vector {
+	v := &c.inPlace
+	v.N, v.Ints = s.n, intsOf(s.data)
+	if v.Type.Layout() == types.LayoutWide {
+		v.Enc = vector.Narrow
+	}
+	return v
+}
+
+func (c *converter) uint64s(s *stored) *vector.Vector {
+	c.own.Resize(s.n)
+	for i, x := range intsOf(s.data) {
+		c.own.Wides[i] = types.Int128{Lo: uint64(x)}
+	}
+	return narrowed(c.own)
+}
+
+func (c *converter) floats(s *stored) *vector.Vector {
+	c.own.Resize(s.n)
+	for i := range c.own.Floats {
+		c.own.Floats[i] = float64(math.Float32frombits(binary.LittleEndian.Uint32(s.data[4*i:])))
+	}
+	return c.own
+}
+
+func (c *converter) doubles(s *stored) *vector.Vector {
+	c.inPlace.N, c.inPlace.Floats = s.n, floatsOf(s.data)
+	return &c.inPlace
+}
+
+// halves widens IEEE half precision: a sign, five bits of exponent and ten of fraction.
+func (c *converter) halves(s *stored) *vector.Vector {
+	c.own.Resize(s.n)
+	for i := range c.own.Floats {
+		half := binary.LittleEndian.Uint16(s.data[2*i:])
+		exponent, fraction := int(half>>10&31), float64(half&1023)
+		x := math.Ldexp(1024+fraction, exponent-25)
+		switch {
+		case exponent == 0:
+			x = math.Ldexp(fraction, -24)
+		case exponent == 31 && fraction == 0:
+			x = math.Inf(1)
+		case exponent == 31:
+			x = math.NaN()
+		}
+		c.own.Floats[i] = math.Copysign(x, float64(int16(half)))
+	}
+	return c.own
+}
+
+func (c *converter) strings(s *stored) *vector.Vector {
+	if c.size > 0 {
+		s.spans = vector.Resized(s.spans, s.n)
+		for i := range s.spans {
+			s.spans[i] = vector.Span{Off: uint32(i * c.size), Len: uint32(c.size)}
+		}
+	}
+	v := &c.inPlace
+	v.N, v.Spans, v.Data = s.n, s.spans, s.data
+	if t := v.Type; t.Length > 0 {
+		for i, span := range v.Spans {
+			if int(span.Len) > t.Length || t.Kind == types.KindChar {
+				v.Spans[i].Len = uint32(len(types.FitText(t, v.Bytes(i))))
+			}
+		}
+	}
+	return v
+}
+
+// decimals reads big-endian two's complement.
+func (c *converter) decimals(s *stored) *vector.Vector {
+	v, size, data := c.own, c.size, s.data
+	switch {
+	case size > 0 && size <= 8:
+		v.ResizeNarrow(s.n)
+		ints, unused := v.Ints, (64-8*size)&63
+		for i := range ints {
+			if at := i * size; at+8 <= len(data) {
+				ints[i] = int64(binary.BigEndian.Uint64(data[at:])) >> unused
+			} else {
+				ints[i] = int64(bits.ReverseBytes64(kernel.LoadWord(data, at))) >> unused
+			}
+		}
+		return v
+	case size > 8 && size <= 16 && v.Type.Layout() == types.LayoutWide:
+		v.Resize(s.n)
+		wides, unused := v.Wides, (128-8*size)&63
+		for i := range wides {
+			b := data[i*size:][:size]
+			wides[i] = types.Int128{Hi: int64(binary.BigEndian.Uint64(b)) >> unused, Lo: binary.BigEndian.Uint64(b[size-8:])}
+		}
+		if narrowed(v).Enc == vector.Narrow {
+			return v
+		}
+		for i, x := range wides {
+			if !x.Fits(v.Type.Precision) {
+				v.Wides[i] = types.Int128{}
+				v.Nulls.Add(i)
+			}
+		}
+		return v
+	}
+	v.Reset()
+	for i := range s.n {
+		span := vector.Span{Off: uint32(i * size), Len: uint32(size)}
+		if size == 0 {
+			span = s.spans[i]
+		}
+		x, ok := types.FromBigEndian(data[span.Off : span.Off+span.Len])
+		appendWide(v, x, ok && x.Fits(v.Type.Precision))
+	}
+	return narrowed(v)
+}
+
+// int96s reads nanoseconds of the day, and a Julian day.
+func (c *converter) int96s(s *stored) *vector.Vector {
+	c.own.Resize(s.n)
+	times := c.own.Wides
+	for i := range times {
+		b := s.data[12*i:][:12]
+		times[i] = splitCount(int64(binary.LittleEndian.Uint64(b)), 1e9)
+		times[i].Hi += (int64(int32(binary.LittleEndian.Uint32(b[8:]))) - julianEpoch) * types.SecondsPerDay
+	}
+	return c.clock.adjust(c.own)
+}
+
+// timestamps has a loop for each unit, so that each divides by a constant.
+func (c *converter) timestamps(s *stored) *vector.Vector {
+	c.own.Resize(s.n)
+	times, counts := c.own.Wides, intsOf(s.data)
+	switch c.unit {
+	case time.Millisecond:
+		for i, x := range counts {
+			times[i] = splitCount(x, 1e3)
+		}
+	case time.Microsecond:
+		for i, x := range counts {
+			times[i] = splitCount(x, 1e6)
+		}
+	default:
+		for i, x := range counts {
+			times[i] = splitCount(x, 1e9)
+		}
+	}
+	return c.clock.adjust(c.own)
+}
+
+// splitCount returns the time that is x parts of a second from 1970.
+func splitCount(x, perSecond int64) types.Int128 {
+	seconds, rest := x/perSecond, x%perSecond
+	borrow := rest >> 63
+	return types.Int128{Hi: seconds + borrow, Lo: uint64((rest + borrow&perSecond) * (types.NanosPerSecond / perSecond))}
+}
+
+// appendWide appends x if it is ok, and otherwise NULL.
+func appendWide(v *vector.Vector, x types.Int128, ok bool) {
+	if ok {
+		v.AppendWide(x)
+	} else {
+		v.AppendNull()
+	}
+}
+
+// narrowed makes a flat DECIMAL narrow if it is wide and all its values allow.
+func narrowed(v *vector.Vector) *vector.Vector {
+	if v.Type.Kind != types.KindDecimal || len(v.Wides) == 0 {
+		return v
+	}
+	ints := vector.Resized(v.Ints, v.N)
+	for i, x := range v.Wides {
+		var fits bool
+		if ints[i], fits = x.Narrow(); !fits {
+			v.Ints = ints[:0]
+			return v
+		}
+	}
+	v.Enc, v.Ints, v.Wides = vector.Narrow, ints, v.Wides[:0]
+	return v
+}
