@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"log"
 	"os"
+	"regexp"
 	"slices"
 
 	"hq/conformance/generate"
@@ -25,8 +26,8 @@ var (
 )
 
 const (
-	batchSize = 24  // expressions in a statement
-	chunkSize = 600 // expressions between two saves of Hive's answers
+	batchSize = 24   // expressions in a statement
+	chunkSize = 1200 // expressions between two saves of Hive's answers
 )
 
 // A comparison holds both engines' answers, by SQL.
@@ -34,6 +35,8 @@ type comparison struct {
 	hq, hive               engine
 	hqAnswers, hiveAnswers map[string]answer
 	counts                 map[string]int // by kind of difference
+	refusals               map[string]bool
+	expressions            int // put to both engines
 }
 
 func main() {
@@ -55,13 +58,13 @@ func compare(dir string) error {
 	}
 	c := comparison{
 		hq: engine{*hqProgram, dir, setup}, hive: engine{*hiveProgram, dir, setup},
-		hqAnswers: map[string]answer{}, hiveAnswers: map[string]answer{}, counts: map[string]int{},
+		hqAnswers: map[string]answer{}, hiveAnswers: map[string]answer{},
+		counts: map[string]int{}, refusals: map[string]bool{},
 	}
 	if err := c.load(); err != nil {
 		return err
 	}
-	expressions := generate.Expressions(*seed, *each)
-	for chunk := range slices.Chunk(expressions, chunkSize) {
+	for chunk := range slices.Chunk(generate.Expressions(*seed, *each), chunkSize) {
 		if err := c.compareExpressions(chunk); err != nil {
 			return err
 		}
@@ -75,7 +78,7 @@ func compare(dir string) error {
 			return err
 		}
 	}
-	log.Printf("%d expressions and %d queries: %v", len(expressions), len(queries), c.counts)
+	log.Printf("%d expressions and %d queries: %v", c.expressions, len(queries), c.counts)
 	return nil
 }
 
@@ -83,6 +86,8 @@ func (c *comparison) compareExpressions(expressions []generate.Expression) error
 	if err := c.hq.evaluate(c.batches(expressions), c.hqAnswers); err != nil {
 		return err
 	}
+	expressions = slices.DeleteFunc(slices.Clone(expressions), c.refusedBefore)
+	c.expressions += len(expressions)
 	unasked := slices.DeleteFunc(slices.Clone(expressions), func(e generate.Expression) bool { return c.asked(e.SQL) })
 	if len(unasked) > 0 {
 		if err := errors.Join(c.hive.evaluate(c.batches(unasked), c.hiveAnswers), c.save()); err != nil {
@@ -93,6 +98,21 @@ func (c *comparison) compareExpressions(expressions []generate.Expression) error
 		c.report(e.Topic, e.SQL)
 	}
 	return nil
+}
+
+var digits = regexp.MustCompile(`\d+`)
+
+// refusedBefore reports whether hq refused e as it did an earlier expression of its topic. Asking
+// Hive again would cost a whole statement, and tell nothing new.
+func (c *comparison) refusedBefore(e generate.Expression) bool {
+	message := c.hqAnswers[e.SQL].Error
+	if message == "" {
+		return false
+	}
+	refusal := e.Topic + digits.ReplaceAllString(message, "")
+	seen := c.refusals[refusal]
+	c.refusals[refusal] = true
+	return seen
 }
 
 // batches groups expressions that can share a statement. One that hq refused goes alone, since Hive
