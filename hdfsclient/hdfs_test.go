@@ -15,6 +15,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/colinmarc/hdfs/v2"
+
 	"hq/internal/vfs"
 	"hq/internal/vfs/vfstest"
 )
@@ -120,6 +122,23 @@ func TestFlushedBytesOfAnOpenFileAreRead(t *testing.T) {
 		check(t, file.Close())
 	}
 	check(t, w.Close())
+}
+
+func TestBlockWithoutAReplicaIsEmpty(t *testing.T) {
+	f, dir := onCluster(t)
+	options := f.options
+	options.DatanodeDialFunc = func(context.Context, string, string) (net.Conn, error) { return nil, errors.New("the writer died") }
+	client, err := hdfs.NewClient(options)
+	check(t, err)
+	defer client.Close()
+	w, err := client.Create(vfs.Path(dir) + "/log")
+	check(t, err)
+	if _, err := w.Write([]byte("never sent")); err == nil {
+		t.Fatal("the write reached a datanode")
+	}
+	if entries, err := f.List(t.Context(), dir); err != nil || entries[0].Size != 0 {
+		t.Errorf("listed %v, %v", entries, err)
+	}
 }
 
 // A lossyConn drops one reply, after the namenode has acted on the request.

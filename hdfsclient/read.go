@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"math"
 	"sort"
+	"strings"
 	"sync"
 	"time"
 
@@ -70,7 +71,16 @@ func visibleLength(reader *hdfs.FileReader) (int64, error) {
 	}
 	*status.Length = math.MaxInt64 / 2
 	_, err := reader.Read(nil)
-	if *status.Length = uint64(listed); err != nil {
+	*status.Length = uint64(listed)
+	// A writer that died before it sent its block's first byte left no replica, and DFSInputStream
+	// takes that block for empty.
+	if remote, ok := errors.AsType[remoteError](err); ok && strings.HasSuffix(remote.Exception(), "ReplicaNotFoundException") {
+		if listed == 0 {
+			return 0, nil
+		}
+		_, err = reader.Read(nil)
+	}
+	if err != nil {
 		return 0, err
 	}
 	beyond := func(extra int) bool {

@@ -89,7 +89,7 @@ func (a *analysis) scanColumn(column formats.Column) error {
 	case t.Layout() == types.LayoutBytes:
 		extra = "sum(octet_length(%[1]s)), max(octet_length(%[1]s))"
 	}
-	return a.query(fmt.Sprintf("count(%[1]s), count(DISTINCT %[1]s), "+extra, quoteName(column.Name)), func(name string, row []types.Value) {
+	return a.query(fmt.Sprintf("count(%[1]s), count(DISTINCT %[1]s), "+extra, parse.QuoteName(column.Name)), func(name string, row []types.Value) {
 		stats := catalog.ColumnStats{Name: column.Name, Values: row[0].Int, Nulls: a.rows[name] - row[0].Int, Distinct: row[1].Int}
 		switch {
 		case t.Kind == types.KindBoolean:
@@ -112,12 +112,12 @@ func (a *analysis) query(aggregates string, take func(partition string, row []ty
 	}
 	keys, filters := []string{}, []string{"TRUE"}
 	for i, key := range t.PartitionKeys {
-		if keys = append(keys, quoteName(key.Name)); values[i] != "" {
+		if keys = append(keys, parse.QuoteName(key.Name)); values[i] != "" {
 			filters = append(filters, fmt.Sprintf("%s = CAST(%s AS %s)", keys[i], quoteText(values[i]), key.Type))
 		}
 	}
 	text := fmt.Sprintf("SELECT %s FROM %s.%s WHERE %s", strings.Join(append(slices.Clone(keys), aggregates), ", "),
-		quoteName(t.Database), quoteName(t.Name), strings.Join(filters, " AND "))
+		parse.QuoteName(t.Database), parse.QuoteName(t.Name), strings.Join(filters, " AND "))
 	if len(keys) > 0 {
 		text += " GROUP BY " + strings.Join(keys, ", ")
 	}

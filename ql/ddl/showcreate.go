@@ -8,6 +8,7 @@ import (
 
 	"hq/formats"
 	"hq/ql/catalog"
+	"hq/ql/parse"
 	"hq/vector/types"
 )
 
@@ -20,7 +21,7 @@ func propertyLines(properties map[string]string) string {
 }
 
 func createDatabaseText(db *catalog.Database) string {
-	text := "CREATE DATABASE " + quoteName(db.Name)
+	text := "CREATE DATABASE " + parse.QuoteName(db.Name)
 	if db.Comment != "" {
 		text += "\nCOMMENT\n  " + quoteText(db.Comment)
 	}
@@ -56,7 +57,7 @@ func spellType(t *types.Type, separator string, field func(string) string, kinds
 
 func columnLines(columns []formats.Column) string {
 	return strings.Join(mapped(columns, func(c formats.Column) string {
-		line := "  " + quoteName(c.Name) + " " + spellType(c.Type, ", ", quoteName, nil)
+		line := "  " + parse.QuoteName(c.Name) + " " + spellType(c.Type, ", ", parse.QuoteName, nil)
 		if c.Comment != "" {
 			line += " COMMENT " + quoteText(c.Comment)
 		}
@@ -65,14 +66,14 @@ func columnLines(columns []formats.Column) string {
 }
 
 func nameList(names []string, separator string) string {
-	return strings.Join(mapped(names, quoteName), separator)
+	return strings.Join(mapped(names, parse.QuoteName), separator)
 }
 
 // createText returns the statement that would make a table or view again.
 func createText(t *catalog.Table, qualified bool) string {
-	name := quoteName(t.Name)
+	name := parse.QuoteName(t.Name)
 	if qualified {
-		name = quoteName(t.Database) + "." + name
+		name = parse.QuoteName(t.Database) + "." + name
 	}
 	if t.IsView() {
 		if columns := catalog.Names(t.Storage.Columns); !slices.Equal(columns, t.ViewColumns) {
@@ -108,7 +109,7 @@ func layoutClauses(t *catalog.Table) (clauses []string) {
 		clauses = append(clauses, "CLUSTERED BY (\n  "+nameList(s.BucketBy, ",\n  ")+")")
 		if len(s.SortBy) > 0 {
 			clauses = append(clauses, "SORTED BY ( \n"+strings.Join(mapped(s.SortBy, func(key formats.SortColumn) string {
-				return "  " + quoteName(key.Name) + choose(key.Descending, " DESC", " ASC")
+				return "  " + parse.QuoteName(key.Name) + choose(key.Descending, " DESC", " ASC")
 			}), ", \n")+") ")
 		}
 		clauses = append(clauses, fmt.Sprintf("INTO %d BUCKETS", s.Buckets))
@@ -133,16 +134,16 @@ func formatClauses(s *formats.Storage) []string {
 }
 
 func constraintStatements(t *catalog.Table) (statements []string) {
-	table := "ALTER TABLE " + quoteName(t.Database) + "." + quoteName(t.Name)
+	table := "ALTER TABLE " + parse.QuoteName(t.Database) + "." + parse.QuoteName(t.Name)
 	for _, c := range t.Constraints {
-		constraint := " CONSTRAINT " + quoteName(c.Name) + " " + string(c.Kind)
+		constraint := " CONSTRAINT " + parse.QuoteName(c.Name) + " " + string(c.Kind)
 		var text string
 		switch c.Kind {
 		case catalog.Check:
-			text = table + " ADD" + constraint + " (" + c.Expr + ")"
+			text = table + " ADD" + constraint + " " + c.Expr
 		case catalog.NotNull, catalog.Default:
 			column := t.Columns()[catalog.IndexOf(t.Columns(), c.Columns[0])]
-			text = fmt.Sprintf("%s CHANGE COLUMN %[2]s %[2]s %s%s", table, quoteName(column.Name), column.Type, strings.TrimRight(constraint+" "+c.Expr, " "))
+			text = fmt.Sprintf("%s CHANGE COLUMN %[2]s %[2]s %s%s", table, parse.QuoteName(column.Name), column.Type, strings.TrimRight(constraint+" "+c.Expr, " "))
 		default:
 			text = table + " ADD" + constraint + " (" + nameList(c.Columns, ",") + ")"
 		}

@@ -47,8 +47,6 @@ func Matching(pattern *string, names []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !re.MatchString(name) })
 }
 
-func quoteName(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
-
 // escape writes control characters as Java source does, and puts a backslash before each of quoted.
 // With ascii it also writes other scripts as \uXXXX.
 func escape(s, quoted string, ascii bool) string {

@@ -108,8 +108,9 @@ func TestHiveReadsEveryTypeAndCodec(t *testing.T) {
 }
 
 func TestHiveAgreesOnBucketsAndPartitions(t *testing.T) {
-	const every = "id, b, ti, si, bi, f, d, d9, d18, d38, s, vc, c, bin, day, ts"
-	for _, version := range []string{"1", "2"} {
+	const most = "id, b, ti, si, bi, f, d, d9, d18, d38, s, vc, c, day, ts"
+	// Hive's second hash of a BINARY takes in the unused end of a buffer, so it has no one answer.
+	for version, every := range map[string]string{"1": most + ", bin", "2": most} {
 		fill := func(name string) string {
 			return fmt.Sprintf(`CREATE TABLE %[1]s (%s) PARTITIONED BY (k1 string, k2 decimal(9,2), k3 timestamp) CLUSTERED BY (%s) INTO 13 BUCKETS
 				TBLPROPERTIES ('bucketing_version'='%s'); INSERT INTO %[1]s SELECT *, concat(id %% 2, '/:=%%'), d9, ts FROM source;`, name, scalarColumns, every, version)
