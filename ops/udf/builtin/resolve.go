@@ -5,6 +5,7 @@ import (
 
 	"hq/ops/udf"
 	"hq/ops/udf/cast"
+	"hq/ops/udf/operator"
 	"hq/vector"
 	"hq/vector/expr"
 	"hq/vector/types"
@@ -88,6 +89,9 @@ func (r registry) Deterministic(e *expr.Expr) bool { return Deterministic(e) }
 func (r registry) Fold(e *expr.Expr) *expr.Expr {
 	if !foldable(e) {
 		return e
+	}
+	if e.Is(expr.Cast) {
+		e = expr.Call(e.Name, e.Type, operator.Unrounded(e.Args[0]))
 	}
 	c, err := r.bind(e.Name, e.Type, e.Args)
 	switch {

@@ -96,11 +96,10 @@ func bindAddMonths(c *udf.Call) error {
 	if err != nil {
 		return c.Errorf("%v", err)
 	}
-	utc := types.NewZone(time.UTC)
+	pattern, utc := pattern.Proleptic(), types.NewZone(time.UTC)
 	return udf.BinaryText(c, func(dst []byte, t types.Int128, months int64) ([]byte, bool) {
 		from := types.DateOf(t)
-		// The dialect's calendar is hybrid, but this function's is not.
-		t.Hi += (types.ProlepticToHybrid(addMonths(from, months)) - from) * types.SecondsPerDay
+		t.Hi += (addMonths(from, months) - from) * types.SecondsPerDay
 		return pattern.Append(dst, t, utc)
 	})
 }

@@ -44,6 +44,8 @@ type part struct {
 	ofTime     func(t types.Int128) int
 	ofMonths   func(months int64) int64
 	ofDuration func(seconds int64) int64
+	// readsNumbers says that Hive takes a number for its text, which is no date, where others refuse it.
+	readsNumbers bool
 }
 
 func partFuncs() []*udf.Func {
@@ -64,9 +66,9 @@ func partFuncs() []*udf.Func {
 			ofDate:     func(days int64) int { _, _, day := types.Civil(days); return day },
 			ofDuration: func(seconds int64) int64 { return seconds / types.SecondsPerDay }}, "dayofmonth"),
 		entry("dayofweek", "The day of the week, from 1 for Sunday.", "2", part{
-			ofDate: func(days int64) int { return types.Weekday(days)%7 + 1 }}),
+			ofDate: func(days int64) int { return types.Weekday(days)%7 + 1 }, readsNumbers: true}),
 		entry("weekofyear", "The number of the week under ISO 8601.", "32", part{
-			ofDate: func(days int64) int { _, week := datepattern.ISOWeek(days); return week }}),
+			ofDate: func(days int64) int { _, week := datepattern.ISOWeek(days); return week }, readsNumbers: true}),
 		entry("hour", "The hour of a time or an interval.", "10", part{
 			ofTime:     func(t types.Int128) int { hour, _, _ := types.Clock(t); return hour },
 			ofDuration: func(seconds int64) int64 { return seconds / 3600 % 24 }}),
@@ -91,6 +93,8 @@ func (p part) bind(c *udf.Call) error {
 		return udf.Unary(c, func(t types.Int128) (int64, bool) {
 			return p.ofDuration(t.Hi + udf.Truth(t.Hi < 0 && t.Lo > 0)), true // whole seconds, toward zero
 		})
+	case c.Args[0].Type.IsNumeric() && p.readsNumbers:
+		c.Cast(0, types.String)
 	case p.ofTime != nil:
 		return udf.BindUnary(nil, types.Timestamp, func(t types.Int128) (int64, bool) { return int64(p.ofTime(t)), true })(c)
 	}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"hq/ops/udf"
+	"hq/ops/udf/operator"
 	"hq/vector/types"
 )
 
@@ -25,7 +26,7 @@ func roundingFuncs() []*udf.Func {
 	return []*udf.Func{
 		{Name: "round", Usage: "round(x[, digits])", Bind: func(c *udf.Call) error { return bindRound(c, halfUp) },
 			Doc:      "x with so many digits after the point, none by default. A half goes away from zero.",
-			Examples: udf.Examples("round(2.5)", "3", "round(1.005D, 2)", "1.01", "round(1250, -2)", "1300")},
+			Examples: udf.Examples("round(2.5)", "3", "round(1.005D, 2)", "1.01", "round(1250, -2)", "1300", "round(1.0 / 3, 10)", "0.3333333333")},
 		{Name: "bround", Usage: "bround(x[, digits])", Bind: func(c *udf.Call) error { return bindRound(c, halfEven) },
 			Doc: "As round, but a half goes to the even neighbour.", Examples: udf.Examples("bround(2.5)", "2", "bround(8.35, 1)", "8.4")},
 		{Name: "floor", Usage: "floor(x)", Bind: func(c *udf.Call) error { return bindWhole(c, downward, math.Floor) },
@@ -92,6 +93,9 @@ func bindRound(c *udf.Call, m mode) error {
 	}
 	t := c.Args[0].Type
 	switch {
+	case t.Kind == types.KindVoid:
+		c.Instead = c.Args[0]
+		return nil
 	case t.Kind == types.KindDecimal:
 		return bindRoundDecimal(c, m)
 	case t.IsInteger():
@@ -117,6 +121,7 @@ func bindRound(c *udf.Call, m mode) error {
 }
 
 func bindRoundDecimal(c *udf.Call, m mode) error {
+	c.Args[0] = operator.Unrounded(c.Args[0])
 	from := c.Args[0].Type
 	constant, isConstant := c.Constant(1)
 	if !isConstant && m != towardZero {

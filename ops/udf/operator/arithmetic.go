@@ -21,7 +21,7 @@ func arithmeticFuncs() []*udf.Func {
 		{Name: "*", Usage: "a * b", Bind: bindProduct, Doc: "Product.", Examples: udf.Examples("1.1 * 2.2", "2.42")},
 		{Name: "/", Usage: "a / b", Bind: bindQuotient,
 			Doc:      "Quotient: a DECIMAL if one operand is and the other is exact, otherwise a DOUBLE. NULL if b is zero.",
-			Examples: udf.Examples("7 / 2", "3.5", "2.0 / 3", "0.666667", "1 / 0", "NULL")},
+			Examples: udf.Examples("7 / 2", "3.5", "2.0 / 3", "0.666667", "1.0 / 3 * 3", "1.000000", "1 / 0", "NULL")},
 		{Name: "%", Aliases: []string{"mod"}, Usage: "a % b", Bind: bindRemainder,
 			Doc: "Remainder, with the sign of a. NULL if b is zero.", Examples: udf.Examples("-7 % 3", "-1", "mod(7.5, 2)", "1.5")},
 		{Name: "pmod", Usage: "pmod(a, b)", Bind: bindPositiveRemainder,
@@ -67,6 +67,7 @@ func numericOperands(c *udf.Call, rule precisionRule) error {
 	switch {
 	case t.Kind == types.KindDecimal && a.IsExact() && b.IsExact():
 		c.Returns(rule(asDecimal(c.Args[0]), asDecimal(c.Args[1])))
+		c.Args[0], c.Args[1] = Unrounded(c.Args[0]), Unrounded(c.Args[1])
 	case t.Kind == types.KindDecimal:
 		t = types.Double
 		fallthrough
@@ -156,6 +157,11 @@ func bindVectorized(c *udf.Call, ints intKernel, floats func(dst, a, b []float64
 	return nil
 }
 
+func quotientType(a, b *types.Type) *types.Type {
+	scale := max(6, a.Scale+b.Precision+1)
+	return types.BoundedDecimal(wholeDigits(a)+b.Scale+scale, scale)
+}
+
 func bindQuotient(c *udf.Call) error {
 	if len(c.Args) == 2 {
 		a, b := c.Args[0].Type, c.Args[1].Type
@@ -163,15 +169,12 @@ func bindQuotient(c *udf.Call) error {
 			c.Returns(types.Double)
 		}
 	}
-	err := numericOperands(c, func(a, b *types.Type) *types.Type {
-		scale := max(6, a.Scale+b.Precision+1)
-		return types.BoundedDecimal(wholeDigits(a)+b.Scale+scale, scale)
-	})
+	err := numericOperands(c, quotientType)
 	switch {
 	case err != nil:
 		return err
 	case c.Type.Kind == types.KindDecimal:
-		c.Total = false
+		c.Total, c.Instead = false, constantQuotient(c)
 		return bindDecimalRows(c, types.DivideDecimals)
 	}
 	var left, right udf.Column[float64]

@@ -1,8 +1,11 @@
 package operator
 
 import (
+	"strings"
+
 	"hq/ops/udf"
 	"hq/vector"
+	"hq/vector/expr"
 	"hq/vector/kernel"
 	"hq/vector/types"
 )
@@ -95,4 +98,37 @@ func (o *narrowOperand) load(v *vector.Vector) ([]int64, bool) {
 	}
 	o.scaled = vector.Resized(o.scaled, v.N)
 	return o.scaled, kernel.MultiplyInts(o.scaled, values, o.factors)
+}
+
+// constantQuotient folds a decimal constant divided by an integer constant, and is nil for any other call.
+// Hive computes it to the digits that the divisor's type calls for, gives it the narrower type that the
+// divisor's digits call for, and rounds only when it is stored or printed: 1.0/3 prints as 0.333333, but
+// 1.0/3*3 as 1.000000. The constant's name keeps the longer digits for [Unrounded].
+func constantQuotient(c *udf.Call) *expr.Expr {
+	a, b := c.Args[0], c.Args[1]
+	if !isConstant(a) || !isConstant(b) || !b.Type.IsInteger() || a.Value.Null || b.Value.Null {
+		return nil
+	}
+	long := quotientType(a.Type, b.Type.AsDecimal())
+	digits, ok := types.DivideDecimals(a.Value.Unscaled(a.Type), a.Type.Scale, types.Widen(b.Value.Int), 0, long)
+	rounded, fits := types.Rescale(digits, long.Scale, c.Type.Precision, c.Type.Scale)
+	if !ok || !fits || long.Scale <= c.Type.Scale {
+		return nil
+	}
+	quotient := expr.Constant(c.Type, types.DecimalValue(c.Type, rounded))
+	quotient.Name = string(types.AppendDecimal(nil, digits, long.Scale))
+	return quotient
+}
+
+// Unrounded returns e with all the digits that arithmetic and casts see in it.
+func Unrounded(e *expr.Expr) *expr.Expr {
+	_, fraction, found := strings.Cut(e.Name, ".")
+	if !isConstant(e) || e.Type.Kind != types.KindDecimal || !found || len(fraction) <= e.Type.Scale {
+		return e
+	}
+	t := types.Decimal(min(wholeDigits(e.Type)+len(fraction), types.MaxPrecision), len(fraction))
+	if value, ok := types.ParseValue(t, e.Name); ok {
+		return expr.Constant(t, value)
+	}
+	return e
 }

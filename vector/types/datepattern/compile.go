@@ -19,10 +19,18 @@ const (
 
 // A Pattern is a compiled Java pattern.
 type Pattern struct {
-	dialect  Dialect
-	tokens   []token
-	layout   *layout // nil unless every part has a fixed width
-	thisYear int
+	dialect   Dialect
+	tokens    []token
+	layout    *layout // nil unless every part has a fixed width
+	thisYear  int
+	proleptic bool
+}
+
+// Proleptic returns p with the Gregorian calendar for formatting any date. The Simple dialect is
+// otherwise Julian before 1582-10-15.
+func (p Pattern) Proleptic() *Pattern {
+	p.proleptic = true
+	return &p
 }
 
 type tokenKind uint8

@@ -18,7 +18,7 @@ func (p *Pattern) Append(dst []byte, instant types.Int128, zone *types.Zone) ([]
 		}
 	}
 	m := momentOf(wall)
-	if p.dialect == Simple {
+	if p.dialect == Simple && !p.proleptic {
 		m.year, m.month, m.day = types.Civil(types.HybridToProleptic(m.days))
 	}
 	for i := range p.tokens {
