@@ -2,7 +2,6 @@ package stats
 
 import (
 	"hq/internal/fault"
-	"hq/ops/hashtable"
 	"hq/ops/udf"
 	"hq/vector"
 	"hq/vector/types"
@@ -115,41 +114,6 @@ func (b *bag) add(groups []uint32, v *vector.Vector) {
 		b.members.add(group, uint32(b.values.N+i))
 	}
 	b.values.AppendRange(v, 0, len(groups))
-}
-
-// A set is a store of distinct values.
-type set struct {
-	table   *hashtable.Table // of the group and the value
-	members lists[uint32]
-	keys    [2]*vector.Vector
-	numbers []uint32 // of the values last added
-}
-
-func newSet(t *types.Type) *set {
-	return &set{table: hashtable.New([]*types.Type{types.BigInt, t}, false), keys: [2]*vector.Vector{vector.New(types.BigInt)}}
-}
-
-func (s *set) grow(n int)                             { s.members.of = grown(s.members.of, n) }
-func (s *set) contents() (*vector.Vector, [][]uint32) { return s.table.Keys().Cols[1], s.members.of }
-func (s *set) size() int64                            { return s.table.Size() + s.members.size(4) }
-
-func (s *set) add(groups []uint32, v *vector.Vector) {
-	if s.numbers = vector.Resized(s.numbers, len(groups)); len(groups) == 0 {
-		return
-	}
-	s.keys[0].Resize(len(groups))
-	for i, group := range groups {
-		s.keys[0].Ints[i] = int64(group)
-	}
-	s.keys[1] = v
-	next := uint32(s.table.Len())
-	s.table.Insert(s.keys[:], s.numbers)
-	for i := 0; int(next) < s.table.Len(); i++ {
-		if s.numbers[i] == next {
-			s.members.add(groups[i], next)
-			next++
-		}
-	}
 }
 
 // A collector is the accumulator whose state and result are an array of what its store keeps.

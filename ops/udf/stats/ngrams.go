@@ -111,11 +111,11 @@ func (a *gramCounter) fits(words *vector.Vector, start int) bool {
 // tally counts each of a.grams so many times.
 func (a *gramCounter) tally(groups []uint32, times func(i int) int64) error {
 	a.add(groups, a.grams)
-	a.counts = grown(a.counts, a.table.Len())
+	grams, _ := a.contents()
+	a.counts = grown(a.counts, grams.N)
 	for i, number := range a.numbers {
 		a.counts[number] += times(i)
 	}
-	grams, _ := a.contents()
 	return checkBytes(grams)
 }
 

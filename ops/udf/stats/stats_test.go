@@ -71,6 +71,28 @@ func TestMergedStatesGiveTheResultOfOnePass(t *testing.T) {
 	}
 }
 
+func TestCollectSetKeepsTheFirstOfEachValue(t *testing.T) {
+	const n = 7
+	r := rand.New(rand.NewPCG(1, 2))
+	for _, typ := range []*types.Type{types.Int, types.String} {
+		x, groups, want := vector.New(typ), []uint32(nil), make([]types.Value, n)
+		for range 5000 {
+			value, _ := types.ParseValue(typ, strconv.Itoa(r.IntN(500)))
+			group := r.Uint32N(n)
+			x.AppendValue(value)
+			if groups = append(groups, group); !slices.ContainsFunc(want[group].Elems, value.Same) {
+				want[group].Elems = append(want[group].Elems, value)
+			}
+		}
+		got := aggregate(t, udftest.MustBind(t, "collect_set", x), groups, n, 9)
+		for group := range want {
+			if !got.Value(group).Same(want[group]) {
+				t.Errorf("%s, group %d: got %v, want %v", typ, group, got.Value(group), want[group])
+			}
+		}
+	}
+}
+
 func TestPercentileAgreesWithSorting(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for range 500 {

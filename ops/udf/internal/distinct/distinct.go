@@ -5,6 +5,7 @@ package distinct
 import (
 	"hash/maphash"
 	"math"
+	"math/bits"
 
 	"hq/vector"
 	"hq/vector/types"
@@ -66,7 +67,7 @@ func (s *Set) find(v *vector.Vector, i int) (index, slot int) {
 		return -1, 0
 	}
 	mask := len(s.slots) - 1
-	for slot = int(s.hash(v, i)) & mask; s.slots[slot] != 0; slot = (slot + 1) & mask {
+	for slot = int(hash(s.seed, v, i)) & mask; s.slots[slot] != 0; slot = (slot + 1) & mask {
 		if m := s.members[s.slots[slot]-1]; Equal(m.v, m.row, v, i) {
 			break
 		}
@@ -86,32 +87,51 @@ func (s *Set) rehash() {
 	}
 }
 
-func (s *Set) hash(v *vector.Vector, i int) uint64 {
+// HashAll sets a hash for each row of a flat vector that has no NULL. It is the same for rows that are Equal.
+func HashAll(hashes []uint64, seed maphash.Seed, v *vector.Vector) {
+	switch v.Type.Layout() {
+	case types.LayoutInt:
+		for i := range hashes {
+			high, low := bits.Mul64(uint64(v.Ints[i]), 0xA0761D6478BD642F)
+			hashes[i] = high ^ low
+		}
+	case types.LayoutBytes:
+		for i := range hashes {
+			hashes[i] = maphash.Bytes(seed, v.Bytes(i))
+		}
+	default:
+		for i := range hashes {
+			hashes[i] = hash(seed, v, i)
+		}
+	}
+}
+
+func hash(seed maphash.Seed, v *vector.Vector, i int) uint64 {
 	if v.Nulls.Has(i) {
 		return 0
 	}
 	from, to := i, i+1
 	switch v.Type.Layout() {
 	case types.LayoutInt:
-		return maphash.Comparable(s.seed, v.Ints[i])
+		return maphash.Comparable(seed, v.Ints[i])
 	case types.LayoutFloat:
 		if math.IsNaN(v.Floats[i]) {
 			return 1
 		}
-		return maphash.Comparable(s.seed, v.Floats[i])
+		return maphash.Comparable(seed, v.Floats[i])
 	case types.LayoutWide:
-		return maphash.Comparable(s.seed, v.Wide(i))
+		return maphash.Comparable(seed, v.Wide(i))
 	case types.LayoutBytes:
-		return maphash.Bytes(s.seed, v.Bytes(i))
+		return maphash.Bytes(seed, v.Bytes(i))
 	case types.LayoutUnion:
-		return s.hash(v.Kids[v.Ints[i]], i)
+		return hash(seed, v.Kids[v.Ints[i]], i)
 	case types.LayoutList:
 		from, to = v.Elems(i)
 	}
 	var sum uint64
 	for e := from; e < to; e++ {
 		for _, kid := range v.Kids {
-			sum = 31*sum + s.hash(kid, e)
+			sum = 31*sum + hash(seed, kid, e)
 		}
 	}
 	return sum
