@@ -17,9 +17,10 @@ import (
 // subquery becomes a column, and the binder collects what must be built for that column to exist.
 type binder struct {
 	*analyzer
-	site   site
-	input  *relation
-	clause string // for messages
+	site    site
+	input   *relation
+	clause  string // for messages
+	rowless bool   // no operator can be added to compute a column for the expression
 
 	grouping     *grouping // nil where aggregates are not allowed
 	windows      *windows  // likewise
@@ -30,6 +31,11 @@ type binder struct {
 
 func (a *analyzer) newBinder(input *relation, s site, clause string) *binder {
 	return &binder{analyzer: a, site: s, input: input, clause: clause}
+}
+
+// newRowlessBinder returns a binder for an expression that stands outside any query.
+func (a *analyzer) newRowlessBinder(input *relation, clause string) *binder {
+	return &binder{analyzer: a, input: input, clause: clause, rowless: true}
 }
 
 // value binds a whole expression, over the groups if there are any.
@@ -240,6 +246,9 @@ func (b *binder) caseOf(e *parse.Case) (*expr.Expr, error) {
 	condition := b.truth
 	if e.Operand != nil {
 		operand, err := b.bind(e.Operand)
+		if err == nil {
+			operand, err = b.once(e.Operand, operand)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -131,30 +131,30 @@ func (a *analyzer) macroBody(macro *parse.CreateMacro) (*macroBody, error) {
 	if err := refuseRepeats(macro, body.parameters); err != nil {
 		return nil, err
 	}
-	b := a.newBinder(scope, site{database: a.Call.Database}, "a macro")
 	var err error
-	if body.value, err = b.bind(macro.Body); err != nil {
-		return nil, err
-	}
-	return body, b.refuseSubqueries()
+	body.value, err = a.newRowlessBinder(scope, "a macro").bind(macro.Body)
+	return body, err
 }
 
-func (a *analyzer) expandMacro(macro *parse.CreateMacro, call *parse.Call, args []*expr.Expr) (*expr.Expr, error) {
+func (b *binder) expandMacro(macro *parse.CreateMacro, call *parse.Call, args []*expr.Expr) (*expr.Expr, error) {
 	if len(args) != len(macro.Params) {
 		return nil, errorAt(call, "The macro %s accepts exactly %d argument(s), got %d", macro.Name, len(macro.Params), len(args))
 	}
-	body, err := a.macroBody(macro)
+	body, err := b.macroBody(macro)
 	if err != nil {
 		return nil, within(err, call, "MACRO "+macro.Name)
 	}
 	for i, parameter := range body.parameters {
-		if args[i], err = builtin.Cast(a.Call, args[i], parameter.Type); err != nil {
+		if args[i], err = builtin.Cast(b.Call, args[i], parameter.Type); err != nil {
 			return nil, fault.Locate(call.Pos, err)
+		}
+		if args[i], err = b.once(call, args[i]); err != nil {
+			return nil, err
 		}
 	}
 	value := algebra.Define(body.parameters, args).Substitute(body.value)
-	if err := a.checkSize(call, value); err != nil {
+	if err := b.checkSize(call, value); err != nil {
 		return nil, err
 	}
-	return value.Rewrite(func(e *expr.Expr) *expr.Expr { return builtin.FoldCall(a.Call, e) }), nil
+	return value.Rewrite(func(e *expr.Expr) *expr.Expr { return builtin.FoldCall(b.Call, e) }), nil
 }

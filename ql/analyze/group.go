@@ -167,22 +167,41 @@ func (b *binder) grouped(at parse.Node, e *expr.Expr) (*expr.Expr, error) {
 		return e, nil
 	}
 	var stray *expr.Expr
-	e = algebra.Replace(e, func(part *expr.Expr) *expr.Expr {
+	var overKeys func(*expr.Expr) *expr.Expr
+	overKeys = func(part *expr.Expr) *expr.Expr {
 		if algebra.IsConstant(part) {
 			return part
 		}
 		if i := g.keys.Find(part); i >= 0 {
 			return g.columns[i]
 		}
+		if shorter := g.overLeadingKey(part); shorter != nil {
+			return algebra.Replace(shorter, overKeys)
+		}
 		if stray == nil && g.input.Has(part) {
 			stray = part
 		}
 		return nil
-	})
-	if stray != nil {
+	}
+	if e = algebra.Replace(e, overKeys); stray != nil {
 		return nil, errorAt(mention(at, stray.Name), "Expression not in GROUP BY key '%s'", stray.Name)
 	}
 	return e, nil
+}
+
+// overLeadingKey returns a || b || c as key || c if a || b is a key, and otherwise nil. The parser makes
+// one call of the whole chain.
+func (g *grouping) overLeadingKey(e *expr.Expr) *expr.Expr {
+	const concat = "concat"
+	if !e.Is(concat) {
+		return nil
+	}
+	for i, key := range g.keys.Exprs {
+		if n := len(key.Args); key.Is(concat) && 1 < n && n < len(e.Args) && slices.EqualFunc(key.Args, e.Args[:n], (*expr.Expr).Same) {
+			return expr.Call(concat, e.Type, slices.Concat(g.columns[i:i+1], e.Args[n:])...)
+		}
+	}
+	return nil
 }
 
 // mention returns the first place within at that names a column, or else at.

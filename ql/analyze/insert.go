@@ -36,10 +36,21 @@ func (a *analyzer) insert(insert *parse.Insert) error {
 			return err
 		}
 		op.Overwrite = branch.Overwrite
-		op.Ordered = op.Ordered || IsOrdered(rows)
+		op.Ordered = IsOrdered(rows)
+		if slices.ContainsFunc(a.plan.Roots, func(root *plan.Node) bool { return conflict(root.Op.(*plan.Write), op) }) {
+			return errorAt(branch, "The same output cannot be present multiple times: %s", op.Target())
+		}
 		a.plan.Roots = append(a.plan.Roots, algebra.Node(op, nil, rows))
 	}
 	return nil
+}
+
+// conflict reports whether two branches name one place, and one would replace what the other stores.
+func conflict(a, b *plan.Write) bool {
+	if a.Table == nil || b.Table == nil {
+		return a.Table == b.Table && a.Directory.Path == b.Directory.Path && a.Directory.Local == b.Directory.Local
+	}
+	return a.Table == b.Table && (a.Overwrite || b.Overwrite) && slices.Equal(a.Static, b.Static) && len(a.Static) == len(a.Table.PartitionKeys)
 }
 
 // IsOrdered reports whether the rows of n come in an order that the query asked for.
@@ -142,7 +153,7 @@ func (a *analyzer) insertTable(branch *parse.InsertBranch, s site) (*plan.Write,
 	var r *relation
 	if values, ok := branch.Query.Body.(*parse.Values); !ok {
 		r, err = a.query(branch.Query, s)
-	} else if r, err = a.values(values, s, t); err == nil {
+	} else if r, err = a.values(values, t); err == nil {
 		r, err = a.arrange(r, branch.Query, s)
 	}
 	if err != nil {
@@ -180,8 +191,8 @@ func (t *target) value(b *binder, item parse.Expr, i int) (*expr.Expr, error) {
 		return t.defaultOf(t.filled[i])
 	}
 	value, err := b.bind(item)
-	if err != nil {
-		return nil, err
+	if err != nil || value.Type.IsNumeric() && t.columns[t.filled[i]].Type.IsText() {
+		return value, err // the numbers of a column take one type before they are spelt: 1.50 beside 2.25
 	}
 	return t.assign(value, t.filled[i])
 }
@@ -220,14 +231,10 @@ func (t *target) defaultOf(i int) (*expr.Expr, error) {
 }
 
 func (t *target) constraintExpr(c catalog.Constraint, row *relation) (*expr.Expr, error) {
-	b := t.newBinder(row, site{database: t.table.Database}, "a constraint")
 	var value *expr.Expr
 	source, err := parse.ParseExpr(c.Expr)
 	if err == nil {
-		value, err = b.bind(source)
-	}
-	if err == nil {
-		err = b.refuseSubqueries()
+		value, err = t.newRowlessBinder(row, "a constraint").bind(source)
 	}
 	return value, within(err, t.at, "CONSTRAINT "+c.Name)
 }

@@ -38,7 +38,7 @@ func (a *analyzer) body(body parse.QueryBody, s site) (*relation, error) {
 	case *parse.SetOp:
 		return a.setOp(body, s)
 	case *parse.Values:
-		return a.values(body, s, nil)
+		return a.values(body, nil)
 	}
 	return a.query(&parse.Query{At: parse.At{Pos: body.Position()}, Body: body}, s)
 }
@@ -125,9 +125,8 @@ func pairwise(op string, left, right []*expr.Expr) []*expr.Expr {
 }
 
 // values analyzes VALUES. An INSERT gives its target, which then settles the type of each column.
-func (a *analyzer) values(values *parse.Values, s site, into *target) (*relation, error) {
-	s.outer = nil
-	b := a.newBinder(&relation{}, s, "VALUES")
+func (a *analyzer) values(values *parse.Values, into *target) (*relation, error) {
+	b := a.newRowlessBinder(&relation{}, "VALUES")
 	width := len(values.Rows[0])
 	common := slices.Repeat([]*types.Type{types.Void}, width)
 	rows := make([][]*expr.Expr, len(values.Rows))
@@ -147,9 +146,6 @@ func (a *analyzer) values(values *parse.Values, s site, into *target) (*relation
 			}
 			rows[i][j], common[j] = value, t
 		}
-	}
-	if err := b.refuseSubqueries(); err != nil {
-		return nil, err
 	}
 	out := make([]*expr.Expr, width)
 	for j, t := range common {

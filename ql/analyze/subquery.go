@@ -3,6 +3,7 @@ package analyze
 import (
 	"slices"
 
+	"hq/ops/udf/builtin"
 	"hq/ql/analyze/algebra"
 	"hq/ql/parse"
 	"hq/ql/plan"
@@ -11,7 +12,7 @@ import (
 )
 
 // A subquery is a query within an expression, which stands there as the column result until it is
-// applied to the rows of its clause.
+// applied to the rows of its clause. One without a node is only its test, a value of any type.
 type subquery struct {
 	at     parse.Node
 	node   *plan.Node
@@ -23,6 +24,9 @@ type subquery struct {
 }
 
 func (b *binder) subquery(q *parse.Query) (*plan.Node, error) {
+	if b.rowless {
+		return nil, errorAt(q, "Unsupported SubQuery Expression: a subquery cannot be in %s", b.clause)
+	}
 	s := b.site
 	s.outer = b
 	r, err := b.query(q, s)
@@ -36,6 +40,18 @@ func (b *binder) pend(sub *subquery, t *types.Type) *expr.Expr {
 	sub.result = b.plan.NewColumn("subquery", t)
 	b.subqueries = append(b.subqueries, sub)
 	return sub.result
+}
+
+// once returns e in a form that may be repeated: a volatile value becomes a column of the clause's rows.
+func (b *binder) once(at parse.Node, e *expr.Expr) (*expr.Expr, error) {
+	if b.rowless || builtin.Deterministic(e) {
+		return e, nil
+	}
+	e, err := b.grouped(at, e)
+	if err != nil {
+		return nil, err
+	}
+	return b.pend(&subquery{at: at, test: e}, e.Type), nil
 }
 
 func (b *binder) scalarSubquery(e *parse.Subquery) (*expr.Expr, error) {
@@ -83,6 +99,9 @@ func (b *binder) quantified(e *parse.Quantified, nullIsFalse bool) (*expr.Expr, 
 	tests := make([]*expr.Expr, len(operands))
 	for i, operand := range operands {
 		x, err := b.value(operand)
+		if err == nil {
+			x, err = b.once(operand, x)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -97,16 +116,12 @@ func (b *binder) quantified(e *parse.Quantified, nullIsFalse bool) (*expr.Expr, 
 	return result, nil
 }
 
-func (b *binder) refuseSubqueries() error {
-	if len(b.subqueries) > 0 {
-		return errorAt(b.subqueries[0].at, "Unsupported SubQuery Expression: a subquery cannot be in %s", b.clause)
-	}
-	return nil
-}
-
 // uses returns the columns that a subquery may need from outside.
 func (a *analyzer) uses(sub *subquery) []*expr.Expr {
-	if sub.test == nil {
+	switch {
+	case sub.node == nil:
+		return expr.Columns(sub.test)
+	case sub.test == nil:
 		return a.freeColumns(sub.node)
 	}
 	_, operands := algebra.Split(expr.Columns(sub.test), algebra.SetOf(sub.node.Out...).Has)
@@ -157,7 +172,9 @@ func (b *binder) filter(n *plan.Node, cond *expr.Expr) (_ *plan.Node, err error)
 // apply returns the rows of outer with one more column, the subquery's result.
 func (a *analyzer) apply(outer *plan.Node, sub *subquery) (*plan.Node, error) {
 	value := sub.test
-	if sub.scalar {
+	if sub.node == nil {
+		return algebra.Extend(outer, []*expr.Expr{sub.result}, []*expr.Expr{value}), nil
+	} else if sub.scalar {
 		value = sub.node.Out[0]
 	}
 	d, err := a.decorrelate(outer, sub, value)

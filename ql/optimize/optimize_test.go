@@ -64,6 +64,9 @@ func TestVolatileAndFailingExpressionsStayPut(t *testing.T) {
 		"SELECT count(*) FROM (SELECT v FROM fact WHERE v < 5) t WHERE assert_true(v < 5) IS NULL":             "5\n",
 		"SELECT count(*) FROM fact WHERE v IN (SELECT id FROM small) AND assert_true(v < 5) IS NULL":           "5\n",
 		"SELECT count(*) FROM p WHERE v = 1 AND assert_true(d = 1) IS NULL":                                    "1\n",
+		"SELECT count(CASE floor(rand() * 2) WHEN 0 THEN 0 WHEN 1 THEN 1 END) FROM fact":                       "5000\n",
+		"CREATE TEMPORARY MACRO same(x double) x = x; SELECT count(*) FROM fact WHERE same(rand())":            "5000\n",
+		"SELECT count(*) FROM fact WHERE if(rand() < 0.5, NULL, 1) NOT IN (SELECT id FROM small)":              "0\n",
 		"SELECT count(*) FROM (SELECT rand() r FROM fact) t WHERE r = r":                                       "5000\n",
 		"SELECT count(*) FROM small s WHERE id = 9 AND k = (SELECT v FROM fact f WHERE f.s = s.id AND v > -1)": "0\n",
 	} {
@@ -147,6 +150,24 @@ func TestPartitionsArePrunedWithOrWithoutTheOptimizer(t *testing.T) {
 	w.wantShapes([][2]string{
 		{"SELECT b.v FROM (SELECT * FROM p WHERE d = 2) a LEFT JOIN p b ON a.d = b.d", "left1(p<d>[d=2], p<v, d>[d=2])"},
 	})
+}
+
+// The rows are Hive 4.1's.
+func TestInsertFillsAndChecksColumns(t *testing.T) {
+	w := newWarehouse(t)
+	got := w.run(`CREATE TABLE c (x int NOT NULL, y string DEFAULT 'd', z int CHECK (z > 0));
+		INSERT INTO c (x) VALUES (1);
+		INSERT INTO c VALUES (2, DEFAULT, 3);
+		INSERT INTO c VALUES (3.9, 1.50, 1), (4, 2.25, 1);
+		SELECT * FROM c ORDER BY x`)
+	if want := "1\td\tNULL\n2\td\t3\n3\t1.50\t1\n4\t2.25\t1\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	for _, row := range []string{"(NULL, 'a', 3)", "(3, 'a', -3)"} {
+		if _, err := w.try("INSERT INTO c VALUES " + row); !strings.Contains(fmt.Sprint(err), "constraint violated") {
+			t.Errorf("%s: got %v", row, err)
+		}
+	}
 }
 
 func TestStrictMode(t *testing.T) {
