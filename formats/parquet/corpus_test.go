@@ -93,14 +93,18 @@ func TestCorpusReadsAsInPyarrow(t *testing.T) {
 func TestCorpusBeyondPyarrow(t *testing.T) {
 	f := func(name, column, want string) {
 		t.Helper()
-		if got := printed(t, corpusFile(t, name), allColumns(table(t, column), 2048)); !strings.HasPrefix(got, want) {
+		if got := printed(t, corpusFile(t, name), allColumns(table(t, column), 2048)); got != want {
 			t.Errorf("%s: got %s, want %s", name, got, want)
 		}
 	}
 	// As DuckDB reads it.
 	f("incorrect_map_schema.parquet", "my_map map<string,string>", "[parent,another,name,report]")
-	// As the notes of apache/parquet-testing give them. The last value lies beyond Hive's years.
-	f("int96_from_spark.parquet", "a timestamp",
-		"2024-01-01 20:34:56.123456 2024-01-01 01:00:00 9999-12-31 03:00:00 2024-12-30 23:00:00 NULL ")
 	f("map_no_value.parquet", "my_map_no_v map<int,string>", "[1,NULL,2,NULL,3,NULL] [4,NULL,5,NULL,6,NULL] [7,NULL,8,NULL,9,NULL]")
+
+	// The microseconds that the notes of apache/parquet-testing give for this file.
+	var want [][]types.Value
+	for _, micros := range []int64{1704141296123456, 1704070800000000, 253402225200000000, 1735599600000000, 0, 9089380393200000000} {
+		want = append(want, []types.Value{{Null: micros == 0, Wide: types.Time(micros/1e6, micros%1e6*1000)}})
+	}
+	wantRows(t, mustScan(t, corpusFile(t, "int96_from_spark.parquet"), allColumns(table(t, "a timestamp"), 2048)), want)
 }

@@ -165,8 +165,12 @@ func (c *converter) int96s(s *stored) *vector.Vector {
 	times := c.own.Wides
 	for i := range times {
 		b := s.data[12*i:][:12]
-		times[i] = splitCount(int64(binary.LittleEndian.Uint64(b)), 1e9)
-		times[i].Hi += (int64(int32(binary.LittleEndian.Uint32(b[8:]))) - julianEpoch) * types.SecondsPerDay
+		nanos, day := int64(binary.LittleEndian.Uint64(b)), int64(int32(binary.LittleEndian.Uint32(b[8:])))
+		times[i] = splitCount(nanos, 1e9)
+		times[i].Hi += (day - julianEpoch) * types.SecondsPerDay
+		if day < 0 { // Spark's microseconds wrap on the way to a Julian day, and so must on the way back
+			times[i] = splitCount((day-julianEpoch)*types.SecondsPerDay*1e6+nanos/1e3, 1e6)
+		}
 	}
 	return c.clock.adjust(c.own)
 }
