@@ -186,10 +186,10 @@ func (m *comparer) compareInts(a, b *vector.Vector, outcomes Outcomes, out *udf.
 	}
 	if b.Enc == vector.Constant {
 		limit, fits := b.Base.Wide(0).Narrow()
-		switch {
-		case outcomes == Same:
+		switch outcomes {
+		case Same:
 			kernel.IntsInRange(out.True, x, limit, limit)
-		case outcomes == Below:
+		case Below:
 			kernel.IntsInRange(out.True, x, limit, math.MaxInt64)
 			out.Negate(a.N)
 		default:
