@@ -68,6 +68,8 @@ type analyzer struct {
 	free    map[*plan.Node][]*expr.Expr
 
 	partitionKeys algebra.Set // the columns that hold a table's partition values
+	// spellings is what Expand gathers. It is nil otherwise, and within the text of a view.
+	spellings map[fault.Pos]parse.Spelling
 
 	nesting      int
 	decorrelated int

@@ -154,6 +154,7 @@ func (a *analyzer) size(e *expr.Expr) int {
 
 func (b *binder) ident(e *parse.Ident) (*expr.Expr, error) {
 	column, err := b.lookup(e, "", e.Name)
+	b.spellColumn(e, 1, e.Name, column)
 	if column != nil || err != nil {
 		return column, err
 	}
@@ -195,6 +196,9 @@ func (b *binder) lookup(at parse.Node, table, name string) (*expr.Expr, error) {
 func (b *binder) field(e *parse.Field) (*expr.Expr, error) {
 	if table := b.qualifier(e.X); table != "" {
 		column, err := b.lookup(e, table, e.Name)
+		if first, ok := e.X.(*parse.Ident); ok {
+			b.spellColumn(first, 2, e.Name, column)
+		}
 		if column != nil || err != nil {
 			return column, err
 		}

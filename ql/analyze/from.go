@@ -87,6 +87,7 @@ func (a *analyzer) table(source *parse.Table, s site) (*relation, error) {
 	if c != nil {
 		return defined(a.useCTE(c, source))
 	}
+	a.spell(source.Name, 2, qualified(cmp.Or(source.Name.Database, s.database), source.Name.Name))
 	t, err := a.lookupTable(source.Name, s)
 	switch {
 	case recursive && errors.Is(err, catalog.ErrNotFound):

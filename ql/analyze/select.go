@@ -177,6 +177,7 @@ func (a *analyzer) expand(e parse.Expr, r *relation) (fields []field, several bo
 	switch e := e.(type) {
 	case *parse.Star:
 		fields, err = r.star(e)
+		a.spellStar(e, fields)
 		return fields, true, err
 	case *parse.Ident:
 		pattern = e.Quoted

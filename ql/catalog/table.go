@@ -58,6 +58,8 @@ type Table struct {
 	// column added later to a table under a star does not shift them.
 	ViewText, ViewDatabase string
 	ViewColumns            []string
+	// ViewExpanded is the query with every name in full. It is only shown.
+	ViewExpanded string
 
 	Owner, OwnerKind  string
 	Created, Modified int64 // seconds since 1970

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"strings"
 
 	"hq/formats"
 	"hq/internal/fault"
@@ -147,7 +148,7 @@ func (r *runner) defineView(view *catalog.Table, s *parse.CreateView) error {
 	if err != nil {
 		return err
 	}
-	if err := r.checkViewSources(view, p, s); err != nil {
+	if err := r.checkViewSources(p, s); err != nil {
 		return err
 	}
 	columns := columnsLike(p.Roots[0].Out)
@@ -163,11 +164,14 @@ func (r *runner) defineView(view *catalog.Table, s *parse.CreateView) error {
 		view.Properties[catalog.CommentProperty] = s.Comment
 	}
 	setAll(view.Properties, s.Properties)
-	return fault.Locate(s.Pos, checkColumns(view))
+	if err := checkColumns(view); err != nil {
+		return fault.Locate(s.Pos, err)
+	}
+	return r.expandView(view, s)
 }
 
-// checkViewSources refuses a view that reads itself, or a table that will end with the session.
-func (r *runner) checkViewSources(view *catalog.Table, p *plan.Plan, s *parse.CreateView) error {
+// checkViewSources refuses a view that reads a table that will end with the session.
+func (r *runner) checkViewSources(p *plan.Plan, s *parse.CreateView) error {
 	var scans []*plan.Scan
 	plan.Walk(p.Roots, func(n *plan.Node) {
 		if scan, ok := n.Op.(*plan.Scan); ok {
@@ -181,14 +185,29 @@ func (r *runner) checkViewSources(view *catalog.Table, p *plan.Plan, s *parse.Cr
 			return refuse(s, "View definition references temporary table %s", t.FullName())
 		}
 	}
-	if !view.IsView() {
-		return nil // it is new, so nothing can refer to it
-	}
+	return nil
+}
+
+// expandView sets a view's expanded text, and refuses a view that reads itself.
+func (r *runner) expandView(view *catalog.Table, s *parse.CreateView) error {
 	watcher := &cycleWatcher{Catalog: r.Catalog, id: view.ID}
-	// Any other error, such as an unknown macro, would have come from Analyze already.
-	if _, _ = analyze.Query(r.ctx, analyze.Env{Call: r.Call, Catalog: watcher}, s.Query); watcher.seen {
+	text, err := analyze.Expand(r.ctx, analyze.Env{Call: r.Call, Catalog: watcher}, s.Text)
+	if watcher.seen {
 		return refuse(s, "Recursive view %s detected", view.FullName())
 	}
+	if err != nil && fault.KindOf(err) != fault.Semantic {
+		return err
+	} else if err != nil { // Analyze accepted it, so it calls one of the session's macros
+		text = s.Text
+	}
+	if len(s.Columns) > 0 {
+		items := make([]string, len(s.Columns))
+		for i, column := range s.Columns {
+			items[i] = parse.QuoteName(view.ViewColumns[i]) + " AS " + parse.QuoteName(column.Name)
+		}
+		text = "SELECT " + strings.Join(items, ", ") + " FROM (" + text + ") " + parse.QuoteName(view.Name)
+	}
+	view.ViewExpanded = text
 	return nil
 }
 

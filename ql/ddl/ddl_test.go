@@ -79,6 +79,28 @@ func TestShowCreateTableMakesTheSameTable(t *testing.T) {
 	}
 }
 
+// The texts are Hive 4.1's, except that Hive also puts aliases in backticks. Here ' stands for a backtick.
+func TestExpandedViews(t *testing.T) {
+	s := open(t, `CREATE TABLE t (a int, b string, s struct<x:int>); CREATE TABLE u (a int, c int); CREATE VIEW below AS SELECT c FROM u;
+		INSERT INTO t SELECT 2, 'b', named_struct('x', 7); INSERT INTO u VALUES (2, 3); CREATE DATABASE other`)
+	for query, want := range map[string]string{
+		"select * from t":     "select 't'.'a', 't'.'b', 't'.'s' from 'default'.'t'",
+		"select c from below": "select 'below'.'c' from 'default'.'below'",
+		"select U.c as CC, s.x, x.s.x y, u.* from t x join default.u on x.a = u.a where b in (select b from t where a > 1) order by CC": "" +
+			"select 'u'.'c' as CC, 'x'.'s'.'x', 'x'.'s'.'x' y, 'u'.'a', 'u'.'c' from 'default'.'t' x join 'default'.'u' on 'x'.'a' = 'u'.'a' " +
+			"where 'x'.'b' in (select 't'.'b' from 'default'.'t' where 't'.'a' > 1) order by CC",
+		"with w as (select a, upper(b) from t) select * from w": "with w as (select 't'.'a', upper('t'.'b') from 'default'.'t') select 'w'.'a', 'w'.'_c1' from w",
+	} {
+		shown := s.run("USE default; CREATE OR REPLACE VIEW v AS " + query + "; SHOW CREATE TABLE v")
+		if want = strings.ReplaceAll("CREATE VIEW 'v' AS "+want+"\n", "'", "`"); shown != want {
+			t.Errorf("got  %swant %s", shown, want)
+		}
+		if here, there := s.run("SELECT * FROM v"), s.run("USE other; DROP VIEW v;"+shown+"; SELECT * FROM v"); here != there || here == "" {
+			t.Errorf("%s gives %q, and made again in another database %q", query, here, there)
+		}
+	}
+}
+
 func TestPartitionsArePickedByValue(t *testing.T) {
 	s := open(t, `CREATE TABLE p (n int) PARTITIONED BY (h int, k string);
 		INSERT INTO p VALUES (1, 9, 'a'), (2, 10, 'a/b'), (3, 100, 'c'), (4, NULL, 'c')`)

@@ -168,7 +168,7 @@ func (d *description) formatted() {
 	if t.IsView() {
 		d.heading("View Information")
 		d.field("Original Query:", t.ViewText)
-		d.field("Expanded Query:", t.ViewText)
+		d.field("Expanded Query:", cmp.Or(t.ViewExpanded, t.ViewText))
 	}
 	d.formattedConstraints()
 }
@@ -271,9 +271,9 @@ func (d *description) extended() {
 			javaList(s.BucketBy), sortOrders(s), javaList(skew.Columns), javaList(mapped(skew.Values, javaList)))
 	}
 	title, text := "Table", fmt.Sprintf("Table(tableName:%s, dbName:%s, owner:%s, createTime:%d, lastAccessTime:0, retention:0, sd:%s, partitionKeys:%s, "+
-		"parameters:%s, viewOriginalText:%[8]s, viewExpandedText:%[8]s, tableType:%s, rewriteEnabled:false, catName:hive, ownerType:%s, writeId:0, id:%d)",
+		"parameters:%s, viewOriginalText:%s, viewExpandedText:%s, tableType:%s, rewriteEnabled:false, catName:hive, ownerType:%s, writeId:0, id:%d)",
 		t.Name, t.Database, t.Owner, t.Created, descriptor(t.Location), fieldSchemas(t.PartitionKeys), javaMap(d.parameters),
-		cmp.Or(t.ViewText, "null"), t.Type, t.OwnerKind, t.ID)
+		cmp.Or(t.ViewText, "null"), cmp.Or(t.ViewExpanded, t.ViewText, "null"), t.Type, t.OwnerKind, t.ID)
 	if p := d.part; p != nil {
 		title, text = "Partition", fmt.Sprintf("Partition(values:%s, dbName:%s, tableName:%s, createTime:%d, lastAccessTime:0, sd:%s, parameters:%s, catName:hive, writeId:-1)",
 			javaList(ppr.AppendValues(nil, p.Name)), t.Database, t.Name, p.Created, descriptor(p.Location), javaMap(d.parameters))

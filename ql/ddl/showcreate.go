@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -76,10 +77,7 @@ func createText(t *catalog.Table, qualified bool) string {
 		name = parse.QuoteName(t.Database) + "." + name
 	}
 	if t.IsView() {
-		if columns := catalog.Names(t.Storage.Columns); !slices.Equal(columns, t.ViewColumns) {
-			name += " (" + nameList(columns, ", ") + ")"
-		}
-		return "CREATE VIEW " + name + " AS " + t.ViewText
+		return "CREATE VIEW " + name + " AS " + cmp.Or(t.ViewExpanded, t.ViewText)
 	}
 	kind := ""
 	if t.Temporary {
