@@ -12,12 +12,15 @@
 package ql
 
 import (
+	"context"
 	"errors"
+	"path/filepath"
 	"sync"
 
 	"hq/hdfsclient"
 	"hq/inputformat"
 	"hq/internal/conf"
+	"hq/internal/sasl"
 	"hq/internal/vfs"
 	"hq/ql/write"
 	"hq/vector/mem"
@@ -27,6 +30,7 @@ import (
 // It is safe for concurrent use.
 type Engine struct {
 	settings *conf.Settings // what each session starts with
+	login    *sasl.Login
 	fs       *vfs.Router
 	formats  *inputformat.Registry
 
@@ -39,11 +43,11 @@ type Engine struct {
 type warehouseKey struct{ dir, defaultFS, metastore string }
 
 // Open returns an engine whose sessions start with the given settings, which docs/settings.md lists.
-// It touches no file: a catalog or file system is opened by the first statement that needs it.
+// Below them lies the cluster's configuration, if there is one (see docs/cluster.md). Open reads nothing
+// else: a catalog or file system is opened by the first statement that needs it.
 func Open(settings map[string]string) (*Engine, error) {
 	e := &Engine{
 		settings:   conf.New(),
-		fs:         vfs.NewRouter(map[string]vfs.Dialer{"hdfs": hdfsclient.Dial}),
 		formats:    inputformat.NewRegistry(),
 		warehouses: map[warehouseKey]*write.Warehouse{},
 		budgets:    map[int64]*mem.Budget{},
@@ -53,6 +57,23 @@ func Open(settings map[string]string) (*Engine, error) {
 			return nil, err
 		}
 	}
+	dirs := filepath.SplitList(conf.SiteDir.Get(e.settings))
+	if len(dirs) == 0 {
+		dirs = conf.SiteDirs()
+	}
+	site, err := conf.LoadSite(dirs)
+	if err == nil {
+		err = e.settings.UseSite(site)
+	}
+	if err != nil {
+		return nil, err
+	}
+	e.login = sasl.NewLogin(conf.Keytab.Get(e.settings), conf.Principal.Get(e.settings))
+	e.fs = vfs.NewRouter(map[string]vfs.Dialer{
+		"hdfs": func(_ context.Context, authority string) (vfs.FS, error) {
+			return hdfsclient.New(authority, e.settings.Properties())
+		},
+	})
 	return e, nil
 }
 
@@ -63,6 +84,7 @@ func (e *Engine) RegisterFormat(entry inputformat.Entry) { e.formats.Register(en
 func (e *Engine) Close() error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	defer e.login.Close()
 	err := e.fs.Close()
 	for _, warehouse := range e.warehouses {
 		err = errors.Join(err, warehouse.Close())

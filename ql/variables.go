@@ -102,6 +102,9 @@ func (s *Session) systemProperty(key string) (string, bool) {
 	case "java.io.tmpdir":
 		return os.TempDir(), true
 	}
+	if s.engine.settings.IsSecret(key) {
+		return "", false
+	}
 	return s.engine.settings.Explicit(key)
 }
 
@@ -111,6 +114,9 @@ func (s *Session) runSet(set *parse.Set, out *delivery) error {
 		return s.Set(set.Key, set.Value)
 	case set.Key == "":
 		return out.lines("set", s.listSettings(set.All))
+	}
+	if _, key := cutNamespace(set.Key); s.settings.IsSecret(key) {
+		return out.lines("set", []string{set.Key + " is a hidden config"})
 	}
 	if value, ok := s.Get(set.Key); ok {
 		return out.lines("set", []string{set.Key + "=" + value})
@@ -122,7 +128,7 @@ func (s *Session) runSet(set *parse.Set, out *delivery) error {
 }
 
 func (s *Session) listSettings(withDefaults bool) []string {
-	values := s.settings.Changed()
+	values := s.settings.Portable()
 	if withDefaults {
 		values = s.settings.All()
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"hq/vector/types"
 )
@@ -67,9 +68,9 @@ func (k Key[T]) Get(s *Settings) T {
 	return value
 }
 
-// IsSet reports whether the key was given a value.
+// IsSet reports whether the key was given a value, by SET or by the site.
 func (k Key[T]) IsSet(s *Settings) bool {
-	_, ok := s.Explicit(k.name)
+	_, ok := s.given(k.name)
 	return ok
 }
 
@@ -147,6 +148,24 @@ func choiceKey(name, fallback string, choices []string, text string) Key[string]
 			}
 		}
 		return "", fmt.Errorf("expected one of %s", list)
+	})
+}
+
+// durationKey declares a time such as 600s, 5m or 200ms. A bare number counts seconds.
+func durationKey(name, fallback, text string) Key[time.Duration] {
+	return declare(name, "time", fallback, text, func(value string) (time.Duration, error) {
+		unit := strings.TrimLeft(value, "0123456789")
+		n, err := strconv.ParseInt(value[:len(value)-len(unit)], 10, 32)
+		unit = strings.ToLower(strings.TrimSpace(unit))
+		for _, known := range []struct {
+			short, long string
+			size        time.Duration
+		}{{"", "sec", time.Second}, {"s", "sec", time.Second}, {"ms", "msec", time.Millisecond}, {"m", "min", time.Minute}, {"h", "hour", time.Hour}} {
+			if err == nil && (unit == known.short || strings.HasPrefix(unit, known.long)) && n <= int64(math.MaxInt64/known.size) {
+				return time.Duration(n) * known.size, nil
+			}
+		}
+		return 0, errors.New("expected a time such as 200ms, 600s or 5m")
 	})
 }
 

@@ -17,7 +17,7 @@ var (
 	ScratchDir = stringKey("hq.scratch.dir", "",
 		"The local directory for spill files and temporary tables. Empty means the system's temporary directory.")
 	Compat = choiceKey(compatName, "4.1", []string{"4.1", "3.1", "2.3"},
-		"The Hive version whose defaults apply to Hive's own switches. A switch that is set explicitly wins.")
+		"The Hive version whose defaults apply to Hive's own switches. A switch that is set explicitly wins. With a Metastore, the default is its version.")
 )
 
 // The session and the command line.
@@ -25,7 +25,7 @@ var (
 	WarehouseDir = stringKey("hive.metastore.warehouse.dir", "",
 		"Where managed tables and the embedded catalog live. Empty means `hq/warehouse` in the user's data directory.")
 	MetastoreURIs = stringKey("hive.metastore.uris", "",
-		"A Hive Metastore to use. hq has only its embedded catalog so far, and refuses to open it when this is set.")
+		"The Hive Metastore, as `thrift://host:port`; commas part several. Empty means the embedded catalog.").formerly("metastore.thrift.uris")
 	DefaultFS = stringKey("fs.defaultFS", "",
 		"The file system of paths that name none. Empty means the local one.").formerly("fs.default.name")
 	LogDir = stringKey("hive.log.dir", "",
@@ -126,3 +126,34 @@ var MaskingAlgorithm = choiceKey("hive.masking.algo", "sha256", []string{"sha256
 
 // OptimizerSkip names passes of ql/optimize.
 var OptimizerSkip = stringKey("hq.optimizer.skip", "", "Optional optimizer passes to leave out, by name and parted by commas.")
+
+// A cluster.
+var (
+	SiteDir = stringKey("hq.conf.dir", "",
+		"The directories of `hive-site.xml`, `core-site.xml` and `hdfs-site.xml`, parted by colons. Empty means Hive's and Hadoop's own. Read when hq starts.")
+	Keytab = stringKey("hq.kerberos.keytab", "",
+		"A keytab to log in with. Empty means `KRB5_CLIENT_KTNAME`, or else the ticket cache that `kinit` fills. Read when hq starts.")
+	Principal = stringKey("hq.kerberos.principal", "",
+		"Which principal of the keytab to log in as. Empty means its first. Read when hq starts.")
+	MetastoreSASL = boolKey("hive.metastore.sasl.enabled", "false",
+		"Whether the Metastore needs Kerberos.").formerly("metastore.sasl.enabled")
+	MetastorePrincipal = stringKey("hive.metastore.kerberos.principal", "",
+		"The Metastore's principal, in which `_HOST` stands for its host.").formerly("metastore.kerberos.principal")
+	MetastoreFramed = boolKey("hive.metastore.thrift.framed.transport.enabled", "false",
+		"Whether the Metastore uses Thrift's framed transport.").formerly("metastore.thrift.framed.transport.enabled")
+	MetastoreCompact = boolKey("hive.metastore.thrift.compact.protocol.enabled", "false",
+		"Whether the Metastore uses Thrift's compact protocol.").formerly("metastore.thrift.compact.protocol.enabled")
+	MetastoreTimeout = durationKey("hive.metastore.client.socket.timeout", "600s",
+		"How long the Metastore may take over one call. 0 means for ever.").formerly("metastore.client.socket.timeout")
+	MetastoreConnectTimeout = durationKey("hive.metastore.client.connection.timeout", "10s",
+		"How long each Metastore may take to accept a connection and its login. Hive's default is 600s.").formerly("metastore.client.connection.timeout")
+	MetastoreBatch = intKey("hive.metastore.batch.retrieve.max", "300", 1, math.MaxInt32,
+		"The most partitions or tables that one call fetches from the Metastore.").formerly("metastore.batch.retrieve.max")
+	Concurrency = boolKey("hive.support.concurrency", "false",
+		"Whether statements take Hive's locks. hq can take those of `DbTxnManager`, which the Metastore keeps.")
+	TxnManager = stringKey("hive.txn.manager", "org.apache.hadoop.hive.ql.lockmgr.DummyTxnManager",
+		"The class that keeps Hive's locks.")
+	TxnTimeout = durationKey("hive.txn.timeout", "300s",
+		"How long the Metastore keeps a lock that has no heartbeat.").formerly("metastore.txn.timeout")
+	LockWait = durationKey("hq.lock.wait", "1h", "How long a statement waits for Hive's locks.")
+)

@@ -4,7 +4,8 @@
 //
 //	if conf.PrintHeader.Get(settings) { ... }
 //
-// Any other key can be set and read back, as in Hive.
+// Any other key can be set and read back, as in Hive. Below what is set lies the cluster's
+// configuration, a Site, and below that the defaults.
 package conf
 
 import (
@@ -19,6 +20,8 @@ import (
 // runs on a clone of its session's.
 type Settings struct {
 	values map[string]string // declared keys are stored under their current name
+	site   *Site
+	server string // the version of the Metastore, which is the default of hq.compat
 }
 
 // New returns Settings that hold only defaults.
@@ -59,13 +62,31 @@ func (s *Settings) Unset(name string) {
 	delete(s.values, currentName(name))
 }
 
-// Lookup returns the value of a key: the one that was set, else the default of a declared key.
+// Lookup returns the value of a key: the one that was set, else the site's, else the default of a
+// declared key. A secret has none.
 func (s *Settings) Lookup(name string) (value string, ok bool) {
 	if d := find(name); d != nil {
 		return s.text(d), true
 	}
-	return s.Explicit(name)
+	if s.IsSecret(name) {
+		return "", false
+	}
+	return s.given(name)
 }
+
+// given returns the value that was set, else the site's.
+func (s *Settings) given(name string) (value string, ok bool) {
+	if value, ok = s.Explicit(name); ok {
+		return value, true
+	}
+	if p := s.Site().lookup(currentName(name)); p != nil {
+		return p.value, true
+	}
+	return "", false
+}
+
+// FollowServer makes a Metastore's version, such as "3.1", the default of hq.compat. "" undoes that.
+func (s *Settings) FollowServer(version string) { s.server = version }
 
 // Explicit returns the value that a key was given, and ignores defaults.
 func (s *Settings) Explicit(name string) (value string, ok bool) {
@@ -76,7 +97,7 @@ func (s *Settings) Explicit(name string) (value string, ok bool) {
 	return value, ok
 }
 
-// Changed returns a new map of the keys that were set. Setting each on New rebuilds s.
+// Changed returns a new map of the keys that were set, secrets included.
 func (s *Settings) Changed() map[string]string {
 	changed := map[string]string{}
 	if s != nil {
@@ -85,17 +106,37 @@ func (s *Settings) Changed() map[string]string {
 	return changed
 }
 
-// All returns a new map of every declared key and every key that was set.
+// Portable returns a new map, free of secrets, of the keys that were set and of the declared keys
+// that the cluster decides. Setting each on New gives every declared key its value in s.
+func (s *Settings) Portable() map[string]string {
+	portable := s.Changed()
+	maps.DeleteFunc(portable, func(name, _ string) bool { return s.IsSecret(name) })
+	for _, d := range declared {
+		if s.Site().lookup(d.name) != nil || d.name == compatName && s != nil && s.server != "" {
+			portable[d.name] = s.text(d)
+		}
+	}
+	return portable
+}
+
+// All returns a new map of every key that Lookup knows.
 func (s *Settings) All() map[string]string {
-	all := s.Changed()
+	all := s.Properties()
+	maps.DeleteFunc(all, func(name, _ string) bool { return s.IsSecret(name) })
+	maps.Copy(all, s.Portable())
 	for _, d := range declared {
 		all[d.name] = s.text(d)
 	}
 	return all
 }
 
-// Clone returns a copy that shares nothing with s.
-func (s *Settings) Clone() *Settings { return &Settings{values: s.Changed()} }
+// Clone returns a copy that can be changed apart from s.
+func (s *Settings) Clone() *Settings {
+	if s == nil {
+		return New()
+	}
+	return &Settings{values: s.Changed(), site: s.site, server: s.server}
+}
 
 // text returns the value in force for a declared key.
 func (s *Settings) text(d *declaration) string {
@@ -105,8 +146,16 @@ func (s *Settings) text(d *declaration) string {
 	if value, ok := s.values[d.name]; ok {
 		return value
 	}
-	if value, ok := d.presets[strings.TrimSpace(s.values[compatName])]; ok {
-		return value
+	if p := s.site.lookup(d.name); p != nil && !p.secret {
+		return p.value
+	}
+	if d.name == compatName && s.server != "" {
+		return s.server
+	}
+	if d.presets != nil {
+		if value, ok := d.presets[strings.TrimSpace(s.text(find(compatName)))]; ok {
+			return value
+		}
 	}
 	return d.fallback
 }

@@ -13,12 +13,12 @@ import (
 type Context struct {
 	Now            time.Time
 	Database, User string
-	Settings       map[string]string // those that were set, and always the time zone
+	Settings       map[string]string // those that are not defaults or secrets, and always the time zone
 }
 
 // NewContext returns the context of a statement.
 func NewContext(env *udf.Env) Context {
-	settings := env.Settings.Changed()
+	settings := env.Settings.Portable()
 	settings[conf.TimeZone.Name()] = env.Zone.String()
 	return Context{Now: env.Now, Database: env.Database, User: env.User, Settings: settings}
 }
