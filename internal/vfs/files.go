@@ -1,6 +1,7 @@
 package vfs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -13,6 +14,11 @@ import (
 
 // User returns the name that hq acts under, found as Hadoop finds it without Kerberos.
 func User() string {
+	return cmp.Or(os.Getenv("HADOOP_PROXY_USER"), RealUser())
+}
+
+// RealUser is User, unless hq acts for another.
+func RealUser() string {
 	if name := os.Getenv("HADOOP_USER_NAME"); name != "" {
 		return name
 	}

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"time"
 )
 
@@ -64,6 +65,14 @@ type Entry struct {
 	Dir     bool
 	Size    int64     // of a file
 	ModTime time.Time // List may leave it zero for a directory
+	Access  *Access   // nil except on HDFS
+}
+
+// Access is what `dfs -ls` shows of an entry besides its size and time.
+type Access struct {
+	Mode         fs.FileMode
+	Owner, Group string
+	Replicas     int
 }
 
 // UnknownSize tells Open to find the file's length itself.
