@@ -1,6 +1,7 @@
 package vfs
 
 import (
+	"cmp"
 	"os"
 	"path"
 	"strings"
@@ -50,13 +51,11 @@ func Compose(scheme, authority, pathname string) string {
 // defaultFS (the value of fs.defaultFS; "" means LocalFS). A relative path starts at the working
 // directory, or on a remote file system at the user's home.
 func Qualify(text, defaultFS string) (string, error) {
-	if text == "" || strings.ContainsRune(text, 0) {
+	if text == "" || strings.ContainsRune(text+defaultFS, 0) {
 		return "", fault.Errorf(fault.Semantic, "%q is not a valid path", text)
 	}
 	defaultScheme, defaultAuthority, _ := Split(defaultFS)
-	if defaultScheme == "" {
-		defaultScheme = "file"
-	}
+	defaultScheme = cmp.Or(strings.ToLower(defaultScheme), "file")
 	scheme, authority, pathname := Split(text)
 	scheme = strings.ToLower(scheme)
 	if scheme == "" {

@@ -41,7 +41,7 @@ func TestQualify(t *testing.T) {
 		{"file:///a/k=1%2F?#", "hdfs://nn:1", "file:/a/k=1%2F?#"},
 		{"FILE://localhost/a", "", "file:/a"},
 		{"a/t=12:30", "file:///", here + "/a/t=12:30"},
-		{"/a", "hdfs://nn:1", "hdfs://nn:1/a"},
+		{"/a", "HDFS://nn:1", "hdfs://nn:1/a"},
 		{"a", "hdfs://nn:1/", "hdfs://nn:1/user/ann/a"},
 		{"hdfs:///a", "hdfs://nn:1", "hdfs://nn:1/a"},
 		{"hdfs://other", "hdfs://nn:1", "hdfs://other/"},
