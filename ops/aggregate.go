@@ -6,52 +6,57 @@ import (
 	"sync/atomic"
 
 	"hq/ops/agg"
-	"hq/ops/spill"
+	"hq/ops/hashtable"
 	"hq/ops/udf"
 	"hq/vector"
 	"hq/vector/mem"
+	"hq/vector/types"
 )
 
 const (
-	// localGroups is the most groups that a worker holds before it scatters them: about what its cache does.
-	localGroups = 1 << 17
 	// sortedGroups is the most groups that come out in order of key, as from Hive's one reducer.
 	sortedGroups = 1 << 12
-	// partitions is the number of pieces, by hash, in which more groups than that are merged.
-	partitions    = 1 << partitionBits
-	partitionBits = 6
-	// maxLevel is how often a partition that does not fit may be split again.
-	maxLevel = 3
+	// trialGroups is how many groups a worker makes before it judges whether grouping on its own pays.
+	trialGroups = 1 << 15
+	// localGroups is the most groups that a worker holds before it scatters them: about what the cache does.
+	localGroups = 1 << 18
+	// retrialRows is how many rows a worker scatters ungrouped before it tries again.
+	retrialRows = 1 << 21
 )
 
 // An Aggregation groups rows. Each worker aggregates on its own, and scatters partial results by hash
-// when they outgrow its cache or the budget. Each partition is then merged by one worker.
+// when they outgrow its cache or the budget. One that finds nearly every key new scatters its rows as
+// they are. Each partition is then merged by one worker.
 type Aggregation struct {
-	env  *Env
-	spec *agg.Spec
-	// level is above zero for the parts of a partition, and chooses other bits of the hash.
-	level int
+	env   *Env
+	spec  *agg.Spec
+	parts aggregateParts
 
 	mu    sync.Mutex
 	whole []*agg.Groups // of the workers that finished with few groups, and scattered none
-	pages [partitions][]spill.Page
 
 	// The rows into and out of the workers' partial aggregation, and the groups in the end.
 	PartialInput, PartialOutput, Groups atomic.Int64
 }
 
+// aggregateParts labels a page of rows with the sink that they came to, and one of partial results with nil.
+type aggregateParts = partitioned[*aggregateSink]
+
 // NewAggregation returns an aggregation that has seen no row.
 func NewAggregation(env *Env, spec *agg.Spec) *Aggregation { return &Aggregation{env: env, spec: spec} }
 
 // Sink returns the sink that feeds the given calls. Its columns are the keys, then the arguments of each of those.
-func (a *Aggregation) Sink(calls []int) Sink { return aggregateSink{a, calls} }
+func (a *Aggregation) Sink(calls []int) Sink {
+	return &aggregateSink{Aggregation: a, calls: calls, columns: a.spec.InputTypes(calls)}
+}
 
 type aggregateSink struct {
 	*Aggregation
-	calls []int
+	calls   []int
+	columns []*types.Type
 }
 
-func (s aggregateSink) Order() Order {
+func (s *aggregateSink) Order() Order {
 	need := AnyOrder
 	for _, c := range s.calls {
 		switch s.spec.Order(c) {
@@ -64,29 +69,39 @@ func (s aggregateSink) Order() Order {
 	return need
 }
 
-func (s aggregateSink) NewLocal(context.Context) (LocalSink, error) {
+func (s *aggregateSink) NewLocal(context.Context) (LocalSink, error) {
 	groups, err := s.spec.NewGroups()
 	return &localAggregate{aggregateSink: s, groups: groups, memory: s.env.Budget.Reserve()}, err
 }
 
 type localAggregate struct {
-	aggregateSink
-	groups    *agg.Groups
-	memory    *mem.Reservation
-	rows      int64
-	scatterer *scatterer
+	*aggregateSink
+	groups  *agg.Groups
+	memory  *mem.Reservation
+	grouped int // the rows in groups
+	states  *stateScatterer
+
+	ungrouped int // the rows still to be scattered as they are
+	hasher    *hashtable.Hasher
+	rows      *scatterer[*aggregateSink]
 }
 
 func (l *localAggregate) Push(_ int, b *vector.Batch) error {
-	l.rows += int64(b.N)
+	if l.ungrouped > 0 {
+		return l.scatterRows(b)
+	}
+	l.grouped += b.N
 	if err := l.groups.Update(b, l.calls); err != nil {
 		return err
 	}
-	fits := l.env.mayHold(l.memory, l.groups.Size())
-	if fits && l.groups.Len() < localGroups {
+	n, fits := l.groups.Len(), l.env.mayHold(l.memory, l.groups.Size())
+	switch {
+	case n >= trialGroups && l.grouped < n+n/16:
+		l.ungrouped = retrialRows
+	case fits && n < localGroups:
 		return nil
 	}
-	err := l.scatter()
+	err := l.scatterGroups()
 	if err == nil && !fits {
 		l.memory.Release()
 		l.groups, err = l.spec.NewGroups()
@@ -94,62 +109,71 @@ func (l *localAggregate) Push(_ int, b *vector.Batch) error {
 	return err
 }
 
-func (l *localAggregate) scatter() error {
-	if l.scatterer == nil {
-		l.scatterer = l.newScatterer()
+func (l *localAggregate) scatterRows(b *vector.Batch) error {
+	if l.rows == nil {
+		l.hasher, l.rows = hashtable.NewHasher(l.columns[:l.spec.Keys()]), l.parts.newScatterer(l.env, l.columns, l.aggregateSink)
 	}
-	l.PartialOutput.Add(int64(l.groups.Len()))
-	return l.scatterer.scatter(l.groups)
+	l.count(b.N, b.N)
+	err := l.rows.scatter(b, l.hasher.Hash(b.Cols[:l.spec.Keys()], b.N), 0)
+	if l.ungrouped -= b.N; err == nil && l.ungrouped <= 0 {
+		return l.rows.flush()
+	}
+	return err
+}
+
+func (l *localAggregate) scatterGroups() error {
+	if l.states == nil {
+		l.states = l.newStateScatterer(&l.parts, 0)
+	}
+	l.count(l.grouped, l.groups.Len())
+	l.grouped = 0
+	return l.states.scatterAll(l.groups)
+}
+
+func (l *localAggregate) count(input, output int) {
+	l.PartialInput.Add(int64(input))
+	l.PartialOutput.Add(int64(output))
 }
 
 func (l *localAggregate) Flush() error {
-	l.PartialInput.Add(l.rows)
-	if l.scatterer != nil || l.groups.Len() > sortedGroups {
-		defer l.memory.Release()
-		return l.scatter()
+	defer l.memory.Release()
+	switch {
+	case l.ungrouped > 0 && l.rows != nil:
+		return l.rows.flush()
+	case l.states != nil || l.groups.Len() > sortedGroups:
+		return l.scatterGroups()
 	}
-	l.PartialOutput.Add(int64(l.groups.Len()))
+	l.count(l.grouped, l.groups.Len())
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.whole = append(l.whole, l.groups)
 	return nil
 }
 
-// A scatterer moves partial results to the partitions.
-type scatterer struct {
-	*Aggregation
-	cursor  *spill.Cursor
+// A stateScatterer moves partial results to partitions.
+type stateScatterer struct {
+	*scatterer[*aggregateSink]
+	level   int
 	partial *vector.Batch
-	members [partitions][]uint32
+	rows    []uint32
 }
 
-func (a *Aggregation) newScatterer() *scatterer {
+func (a *Aggregation) newStateScatterer(to *aggregateParts, level int) *stateScatterer {
 	columns := a.spec.PartialTypes()
-	return &scatterer{Aggregation: a, cursor: a.env.Store.NewCursor(columns), partial: vector.NewBatch(columns)}
+	return &stateScatterer{scatterer: to.newScatterer(a.env, columns, nil), level: level, partial: vector.NewBatch(columns)}
 }
 
-// scatter leaves groups empty.
-func (s *scatterer) scatter(groups *agg.Groups) error {
-	for group := range groups.Len() {
-		p := groups.Hash(group) >> (s.level * partitionBits) % partitions
-		s.members[p] = append(s.members[p], uint32(group))
-	}
-	for p, members := range s.members {
-		s.members[p] = members[:0]
-		err := s.env.inBatches(members, func(members []uint32) error {
-			if err := groups.Partial(members, s.partial); err != nil {
-				return err
-			}
-			page, err := s.cursor.Put(s.partial)
-			s.mu.Lock()
-			defer s.mu.Unlock()
-			s.pages[p] = append(s.pages[p], page)
+// scatterAll leaves groups empty.
+func (s *stateScatterer) scatterAll(groups *agg.Groups) error {
+	defer groups.Reset()
+	for first := 0; first < groups.Len(); first += len(s.rows) {
+		s.rows = vector.Sequence(s.rows, first, min(groups.Len()-first, 4*s.env.BatchRows))
+		if err := groups.Partial(s.rows, s.partial); err != nil {
 			return err
-		})
-		if err != nil {
+		}
+		if err := s.scatter(s.partial, groups.Hashes(first, len(s.rows)), s.level); err != nil {
 			return err
 		}
 	}
-	groups.Reset()
-	return nil
+	return s.flush()
 }

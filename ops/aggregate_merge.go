@@ -10,14 +10,19 @@ import (
 	"hq/vector/mem"
 )
 
+// maxLevel is how often a partition that does not fit may be split again.
+const maxLevel = 3
+
+type aggregatePage = labelledPage[*aggregateSink]
+
 // Result returns the groups, once every sink is flushed: the keys, then the value of each call.
 func (a *Aggregation) Result() (Source, error) {
-	if !slices.ContainsFunc(a.pages[:], func(pages []spill.Page) bool { return len(pages) > 0 }) {
+	if !slices.ContainsFunc(a.parts.pages[:], func(pages []aggregatePage) bool { return len(pages) > 0 }) {
 		return Serial(a.mergeWhole), nil
 	}
-	scatterer := a.newScatterer()
+	scatterer := a.newStateScatterer(&a.parts, 0)
 	for _, groups := range a.whole {
-		if err := scatterer.scatter(groups); err != nil {
+		if err := scatterer.scatterAll(groups); err != nil {
 			return nil, err
 		}
 	}
@@ -59,39 +64,53 @@ func (a *Aggregation) mergeWhole(push Push) error {
 // A merger is one worker's means to merge partitions.
 type merger struct {
 	*Aggregation
-	groups *agg.Groups
-	cursor *spill.Cursor
-	memory *mem.Reservation
-	out    *vector.Batch
-	rows   []uint32
+	groups  *agg.Groups
+	cursors map[*aggregateSink]*spill.Cursor
+	memory  *mem.Reservation
+	out     *vector.Batch
+	rows    []uint32
 }
 
 func (a *Aggregation) newMerger() ReadMorsel {
 	m := &merger{
 		Aggregation: a, memory: a.env.Budget.Reserve(),
-		cursor: a.env.Store.NewCursor(a.spec.PartialTypes()), out: vector.NewBatch(a.spec.FinalTypes()),
+		cursors: map[*aggregateSink]*spill.Cursor{nil: a.env.Store.NewCursor(a.spec.PartialTypes())},
+		out:     vector.NewBatch(a.spec.FinalTypes()),
 	}
 	return func(p int, push Push) error {
-		pages := a.pages[p]
-		a.pages[p] = nil
+		pages := a.parts.pages[p]
+		a.parts.pages[p] = nil
 		return m.merge(pages, 0, push)
 	}
 }
 
+// add adds a page of rows or of partial results to the groups.
+func (m *merger) add(page aggregatePage) (err error) {
+	if m.groups == nil {
+		if m.groups, err = m.spec.NewGroups(); err != nil {
+			return err
+		}
+		m.groups.Rare = true
+	}
+	sink := page.label
+	if m.cursors[sink] == nil {
+		m.cursors[sink] = m.env.Store.NewCursor(sink.columns)
+	}
+	b, err := m.cursors[sink].Get(page.Page)
+	switch {
+	case err != nil:
+		return err
+	case sink == nil:
+		return m.groups.Merge(b)
+	}
+	return m.groups.Update(b, sink.calls)
+}
+
 // merge pushes the groups of a partition. If they do not fit, it scatters them again.
-func (m *merger) merge(pages []spill.Page, level int, push Push) (err error) {
-	var parts *scatterer
+func (m *merger) merge(pages []aggregatePage, level int, push Push) error {
+	var parts *stateScatterer
 	for _, page := range pages {
-		if m.groups == nil {
-			if m.groups, err = m.spec.NewGroups(); err != nil {
-				return err
-			}
-		}
-		partial, err := m.cursor.Get(page)
-		if err == nil {
-			err = m.groups.Merge(partial)
-		}
-		if err != nil {
+		if err := m.add(page); err != nil {
 			return err
 		}
 		if level == maxLevel || m.groups.Len() == 1 {
@@ -104,9 +123,9 @@ func (m *merger) merge(pages []spill.Page, level int, push Push) (err error) {
 			continue
 		}
 		if parts == nil {
-			parts = (&Aggregation{env: m.env, spec: m.spec, level: level + 1}).newScatterer()
+			parts = m.newStateScatterer(new(aggregateParts), level+1)
 		}
-		if err := parts.scatter(m.groups); err != nil {
+		if err := parts.scatterAll(m.groups); err != nil {
 			return err
 		}
 		m.groups = nil
@@ -123,13 +142,13 @@ func (m *merger) merge(pages []spill.Page, level int, push Push) (err error) {
 	return m.pushFinal(m.groups, m.rows, m.out, push)
 }
 
-func (m *merger) mergeParts(parts *scatterer, push Push) error {
+func (m *merger) mergeParts(parts *stateScatterer, push Push) error {
 	if m.groups != nil {
-		if err := parts.scatter(m.groups); err != nil {
+		if err := parts.scatterAll(m.groups); err != nil {
 			return err
 		}
 	}
-	for _, pages := range parts.pages {
+	for _, pages := range parts.to.pages {
 		if err := m.merge(pages, parts.level, push); err != nil {
 			return err
 		}

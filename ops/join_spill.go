@@ -2,10 +2,8 @@ package ops
 
 import (
 	"context"
-	"sync"
 
 	"hq/ops/hashtable"
-	"hq/ops/spill"
 	"hq/vector"
 	"hq/vector/types"
 )
@@ -14,78 +12,38 @@ import (
 // partition on its own. A partition that still does not fit, as with one hot key or no keys, is taken
 // a block at a time, and its probe side read once for each.
 
-// scattered is a sink that keeps its rows in partitions. The first columns are the keys.
+// scattered is a sink that keeps the rows of one side in partitions.
 type scattered struct {
-	env     *Env
+	partitioned[struct{}]
+	join    *Join
 	columns []*types.Type
-	keys    int
+}
 
-	mu    sync.Mutex
-	pages [partitions][]spill.Page
+type joinPage = labelledPage[struct{}]
+
+func (j *Join) newScattered(side JoinSide) *scattered {
+	return &scattered{join: j, columns: j.columns(side)}
 }
 
 func (s *scattered) Order() Order { return AnyOrder }
 
 func (s *scattered) NewLocal(context.Context) (LocalSink, error) { return s.newLocal(), nil }
 
-func (s *scattered) newLocal() *localScatter {
-	return &localScatter{shared: s, hasher: hashtable.NewHasher(s.columns[:s.keys]), cursor: s.env.Store.NewCursor(s.columns)}
+func (s *scattered) newLocal() localScatter {
+	return localScatter{s.newScatterer(s.join.env, s.columns, struct{}{}), hashtable.NewHasher(s.join.Keys), len(s.join.Keys)}
 }
 
 type localScatter struct {
-	shared  *scattered
-	hasher  *hashtable.Hasher
-	cursor  *spill.Cursor
-	members [partitions][]uint32
-	waiting [partitions]*vector.Batch
+	*scatterer[struct{}]
+	hasher *hashtable.Hasher
+	keys   int
 }
 
-func (l *localScatter) Push(_ int, b *vector.Batch) error {
-	for row, hash := range l.hasher.Hash(b.Cols[:l.shared.keys], b.N) {
-		l.members[hash%partitions] = append(l.members[hash%partitions], uint32(row))
-	}
-	for p, rows := range l.members {
-		if len(rows) == 0 {
-			continue
-		}
-		if l.waiting[p] == nil {
-			l.waiting[p] = vector.NewBatch(l.shared.columns)
-		}
-		if l.waiting[p].N+len(rows) > l.shared.env.BatchRows {
-			if err := l.store(p); err != nil {
-				return err
-			}
-		}
-		l.waiting[p].AppendRows(b, rows)
-		l.members[p] = rows[:0]
-	}
-	return nil
+func (l localScatter) Push(_ int, b *vector.Batch) error {
+	return l.scatter(b, l.hasher.Hash(b.Cols[:l.keys], b.N), 0)
 }
 
-func (l *localScatter) store(p int) error {
-	if l.waiting[p] == nil || l.waiting[p].N == 0 {
-		return nil
-	}
-	page, err := l.cursor.PutOwned(l.waiting[p])
-	l.waiting[p].Reset()
-	l.shared.mu.Lock()
-	defer l.shared.mu.Unlock()
-	l.shared.pages[p] = append(l.shared.pages[p], page)
-	return err
-}
-
-func (l *localScatter) Flush() error {
-	for p := range partitions {
-		if err := l.store(p); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (j *Join) newScattered(side JoinSide) *scattered {
-	return &scattered{env: j.env, columns: j.columns(side), keys: len(j.Keys)}
-}
+func (l localScatter) Flush() error { return l.flush() }
 
 // spill scatters what the worker holds, and all that comes to it later.
 func (l *localBuild) spill() error {
@@ -117,7 +75,7 @@ func (j *Join) ByPartition() (Sink, Source) {
 	})
 }
 
-func (j *Join) joinPartition(build, probe []spill.Page, push Push) error {
+func (j *Join) joinPartition(build, probe []joinPage, push Push) error {
 	env := *j.env
 	env.Workers = 1
 	matched := make([]vector.Bitmap, len(probe))
@@ -135,10 +93,10 @@ func (j *Join) joinPartition(build, probe []spill.Page, push Push) error {
 }
 
 // load seals the join on as many of the pages as fit, and at least one, and returns how many that is.
-func (j *Join) load(pages []spill.Page) (taken int, err error) {
+func (j *Join) load(pages []joinPage) (taken int, err error) {
 	cursor, size := j.env.Store.NewCursor(j.columns(j.Build)), int64(0)
 	for fits := true; fits && taken < len(pages); taken++ {
-		b, err := cursor.Get(pages[taken])
+		b, err := cursor.Get(pages[taken].Page)
 		if err != nil {
 			return 0, err
 		}
@@ -150,7 +108,7 @@ func (j *Join) load(pages []spill.Page) (taken int, err error) {
 }
 
 // joinBlock joins the pages of the probe side, of which matched has the rows that matched in earlier blocks.
-func (j *Join) joinBlock(probe []spill.Page, matched []vector.Bitmap, partial bool, push Push) error {
+func (j *Join) joinBlock(probe []joinPage, matched []vector.Bitmap, partial bool, push Push) error {
 	p, err := j.newProber(push)
 	if err != nil {
 		return err
@@ -158,7 +116,7 @@ func (j *Join) joinBlock(probe []spill.Page, matched []vector.Bitmap, partial bo
 	p.partial = partial
 	cursor := j.env.Store.NewCursor(j.columns(j.Probe))
 	for i, page := range probe {
-		b, err := cursor.Get(page)
+		b, err := cursor.Get(page.Page)
 		if err != nil {
 			return err
 		}

@@ -127,8 +127,8 @@ func TestAggregationAgreesWithAMap(t *testing.T) {
 	for _, c := range []struct {
 		spread int
 		limit  int64
-	}{{3, 1 << 30}, {40000, 1 << 30}, {40000, 3 << 20}, {40000, 512 << 10}} {
-		env, batches := newEnv(t, 100, c.limit), randomBatches(vectortest.New(2, c.spread), columns, 300, 300)
+	}{{3, 1 << 30}, {40000, 1 << 30}, {1 << 30, 1 << 30}, {40000, 3 << 20}, {40000, 512 << 10}} {
+		env, batches := newEnv(t, 100, c.limit), randomBatches(vectortest.New(2, c.spread), columns, 300, 300+c.spread>>20)
 		groups := map[string]types.Value{}
 		for _, r := range vectortest.Rows(batches...) {
 			key := fmt.Sprint(r.Elems[0])

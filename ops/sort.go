@@ -33,7 +33,7 @@ type Sort struct {
 	runs [][]spill.Page
 	// fences has the keys of the first row of each page of each run, in turn.
 	fences    *vector.Batch
-	pageBytes int64 // of the largest page, in memory
+	pageBytes int64 // about, in memory
 }
 
 // NewSort returns a sort. If top is not zero, it may drop all but that many leading rows.

@@ -35,15 +35,14 @@ func (l *localSort) writeRun() error {
 	var run []spill.Page
 	var firsts []uint32
 	for rows := range slices.Chunk(l.sorted(), pageRows) {
-		out.Reset()
-		out.AppendRows(l.rows, rows)
-		page, err := cursor.PutOwned(out)
+		out.Gather(l.rows, rows)
+		page, err := cursor.Put(out)
 		if err != nil {
 			return err
 		}
 		run, firsts = append(run, page), append(firsts, rows[0])
 	}
-	keys := l.keyColumns(l.rows)
+	keys, pageBytes := l.keyColumns(l.rows), l.rows.Size()/int64(len(run))
 	l.rows, l.sorter = vector.NewBatch(l.columns), order.Sorter{}
 	l.memory.Release()
 
@@ -53,7 +52,7 @@ func (l *localSort) writeRun() error {
 		l.fences = vector.NewBatch(keys.Types())
 	}
 	l.fences.AppendRows(keys, firsts)
-	l.runs, l.pageBytes = append(l.runs, run), max(l.pageBytes, out.Size())
+	l.runs, l.pageBytes = append(l.runs, run), max(l.pageBytes, pageBytes)
 	return nil
 }
 

@@ -2,6 +2,7 @@ package vector
 
 import (
 	"math"
+	"math/bits"
 
 	"hq/vector/kernel"
 	"hq/vector/mem"
@@ -121,7 +122,18 @@ func (v *Vector) AppendRange(src *Vector, from, to int) {
 	case src.Enc == Dictionary:
 		v.AppendRows(src.Base, src.Codes[from:to])
 		return
-	case src.Enc != Flat || layout > types.LayoutBytes:
+	case src.Enc == Narrow:
+		v.Wides = mem.Grow(v.Wides, to-from)
+		for _, x := range src.Ints[from:to] {
+			v.Wides = append(v.Wides, types.Widen(x))
+		}
+	case src.Enc == Constant:
+		v.Codes = Resized(v.Codes, to-from)
+		clear(v.Codes)
+		v.AppendRows(src.Base, v.Codes)
+		v.Codes = v.Codes[:0]
+		return
+	case layout > types.LayoutBytes:
 		for i := from; i < to; i++ {
 			v.AppendRow(src, i)
 		}
@@ -136,9 +148,11 @@ func (v *Vector) AppendRange(src *Vector, from, to int) {
 		v.Spans = append(mem.Grow(v.Spans, to-from), src.Spans[from:to]...)
 		v.copyBytes(src.Data)
 	}
-	for i := from; i < min(to, len(src.Nulls)<<6); i++ {
-		if src.Nulls.Has(i) {
-			v.Nulls.Add(v.N + i - from)
+	for w := from >> 6; w < min(Words(to), len(src.Nulls)); w++ {
+		for word := src.Nulls[w]; word != 0; word &= word - 1 {
+			if i := w<<6 + bits.TrailingZeros64(word); from <= i && i < to {
+				v.Nulls.Add(v.N + i - from)
+			}
 		}
 	}
 	v.N += to - from
@@ -147,7 +161,21 @@ func (v *Vector) AppendRange(src *Vector, from, to int) {
 // AppendRows adds the given rows of src.
 func (v *Vector) AppendRows(src *Vector, rows []uint32) {
 	switch layout := v.Type.Layout(); {
-	case src.Enc != Flat || layout > types.LayoutBytes:
+	case src.Enc == Dictionary:
+		v.Codes = Resized(v.Codes, len(rows))
+		kernel.Gather(v.Codes, src.Codes, rows)
+		v.AppendRows(src.Base, v.Codes)
+		v.Codes = v.Codes[:0]
+		return
+	case src.Enc == Constant:
+		v.AppendRange(src, 0, len(rows))
+		return
+	case src.Enc == Narrow:
+		v.Wides = mem.Grow(v.Wides, len(rows))
+		for _, row := range rows {
+			v.Wides = append(v.Wides, types.Widen(src.Ints[row]))
+		}
+	case layout > types.LayoutBytes:
 		for _, row := range rows {
 			v.AppendRow(src, int(row))
 		}
@@ -179,16 +207,35 @@ func appendGathered[T any](dst, src []T, rows []uint32) []T {
 	return dst
 }
 
+// shortBytes is the length up to which a string is copied as one block of that size, with no call.
+const shortBytes = 32
+
 // copyBytes makes the spans from row N on, which point into data, point at copies in Data.
 func (v *Vector) copyBytes(data []byte) {
-	spans, total := v.Spans[v.N:], 0
+	spans, total, adjacent := v.Spans[v.N:], uint32(0), true
+	if len(spans) == 0 {
+		return
+	}
+	first, at := spans[0].Off, uint32(len(v.Data))
 	for _, s := range spans {
-		total += int(s.Len)
+		adjacent = adjacent && s.Off == first+total
+		total += s.Len
 	}
-	own := mem.Grow(v.Data, total)
+	own := mem.Grow(v.Data, int(total)+shortBytes)[:int(at+total)+shortBytes]
+	v.Data = own[:at+total]
+	if adjacent {
+		copy(own[at:], data[first:first+total])
+	}
 	for i, s := range spans {
-		spans[i].Off = uint32(len(own))
-		own = append(own, data[s.Off:s.Off+s.Len]...)
+		switch from := data[s.Off:]; {
+		case adjacent:
+		case s.Len <= shortBytes && len(from) >= shortBytes:
+			block := [shortBytes]byte(from)
+			*(*[shortBytes]byte)(own[at:]) = block
+		default:
+			copy(own[at:], from[:s.Len])
+		}
+		spans[i].Off = at
+		at += s.Len
 	}
-	v.Data = own
 }

@@ -38,6 +38,15 @@ func (s *Spec) Keys() int { return len(s.keys) }
 // Order returns how call c depends on the order of its rows.
 func (s *Spec) Order(c int) udf.Order { return s.orders[c] }
 
+// InputTypes returns the columns of rows for the given calls: the keys, then the arguments of each.
+func (s *Spec) InputTypes(calls []int) []*types.Type {
+	columns := s.keys
+	for _, c := range calls {
+		columns = append(columns, expr.Types(s.calls[c].Args)...)
+	}
+	return columns
+}
+
 // PartialTypes returns the columns of partial results: the keys, then a state for each call.
 func (s *Spec) PartialTypes() []*types.Type { return append(s.keys, s.states...) }
 
@@ -46,6 +55,8 @@ func (s *Spec) FinalTypes() []*types.Type { return append(s.keys, expr.Types(s.c
 
 // Groups numbers groups from zero, in order of arrival. With no keys there is always exactly one.
 type Groups struct {
+	Rare bool // keys seldom repeat
+
 	spec         *Spec
 	table        *hashtable.Table // nil with no keys
 	factories    []func() udf.Accumulator
@@ -58,7 +69,7 @@ type Groups struct {
 func (s *Spec) NewGroups() (*Groups, error) {
 	g := &Groups{spec: s}
 	if len(s.keys) > 0 {
-		g.table = hashtable.New(s.keys, true)
+		g.table = hashtable.New(s.keys)
 	}
 	for _, e := range s.calls {
 		call, err := builtin.Bind(s.env, e)
@@ -106,12 +117,12 @@ func (g *Groups) Size() (size int64) {
 // Keys returns the key of each group. There must be keys.
 func (g *Groups) Keys() *vector.Batch { return g.table.Keys() }
 
-// Hash returns a hash of a group's key that is the same for every worker.
-func (g *Groups) Hash(group int) uint64 {
+// Hashes returns the hashes of the keys of n groups from first on, which are the same for every worker.
+func (g *Groups) Hashes(first, n int) []uint64 {
 	if g.table == nil {
-		return 0
+		return make([]uint64, n)
 	}
-	return g.table.Hash(group)
+	return g.table.Hashes(first, n)
 }
 
 // assign finds or makes the group of each row of b, whose first columns are the keys.
@@ -122,7 +133,11 @@ func (g *Groups) assign(b *vector.Batch) {
 		return
 	}
 	before := g.Len()
-	g.table.Insert(b.Cols[:g.spec.Keys()], g.numbers)
+	if g.Rare {
+		g.table.InsertRare(b.Cols[:g.spec.Keys()], g.numbers)
+	} else {
+		g.table.Insert(b.Cols[:g.spec.Keys()], g.numbers)
+	}
 	if g.Len() > before {
 		for _, accumulator := range g.accumulators {
 			accumulator.Grow(g.Len())

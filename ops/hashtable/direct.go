@@ -73,7 +73,7 @@ func (d *directIndex) learn(t *Table, keys []*vector.Vector, numbers []uint32) {
 	}
 	d.missedKeys.Gather(&vector.Batch{Cols: keys}, d.missed)
 	d.missedFound = vector.Resized(d.missedFound, len(d.missed))
-	t.insertHashed(d.missedKeys.Cols, d.missedFound)
+	t.InsertRare(d.missedKeys.Cols, d.missedFound)
 	for m, row := range d.missed {
 		d.numbers[d.combinations[row]] = d.missedFound[m]
 	}

@@ -55,28 +55,16 @@ func NewIndex(keys []*vector.Vector, n int, nullSafe []bool) *Index {
 }
 
 func (x *Index) fillTable(keys *vector.Batch, numbers []uint32) {
-	x.table = New(keys.Types(), slices.Contains(x.nullSafe, true))
-	var live, nulls vector.Bitmap
-	live.Fill(keys.N)
-	x.unmatchable(keys.Cols, &nulls)
-	live.AndNot(nulls)
-	kernel.Fill(numbers, Absent)
-	part, found := vector.NewBatch(keys.Types()), make([]uint32, vector.BatchRows)
-	for rows := range slices.Chunk(live.Rows(nil), vector.BatchRows) {
+	x.table = New(keys.Types())
+	part, prober := vector.NewBatch(keys.Types()), x.NewProber()
+	var rows []uint32
+	for first := 0; first < keys.N; first += len(rows) {
+		rows = vector.Sequence(rows, first, min(keys.N-first, vector.BatchRows))
 		part.Gather(keys, rows)
-		x.table.Insert(part.Cols, found[:len(rows)])
-		for i, row := range rows {
-			numbers[row] = found[i]
-		}
-	}
-}
-
-// unmatchable sets nulls to the rows that hold a NULL which matches nothing.
-func (x *Index) unmatchable(keys []*vector.Vector, nulls *vector.Bitmap) {
-	*nulls = (*nulls)[:0]
-	for k, key := range keys {
-		if !x.nullSafe[k] {
-			udf.AddNulls(nulls, key)
+		x.table.InsertRare(part.Cols, numbers[first:][:len(rows)])
+		prober.dropUnmatchable(part.Cols, numbers[first:])
+		if first == 0 && x.table.Len() > len(rows)*9/10 {
+			x.table.Reserve(keys.N)
 		}
 	}
 }
@@ -129,7 +117,17 @@ func (p *Prober) number(keys []*vector.Vector, numbers []uint32) {
 	default:
 		clear(numbers)
 	}
-	p.index.unmatchable(keys, &p.nulls)
+	p.dropUnmatchable(keys, numbers)
+}
+
+// dropUnmatchable makes Absent the rows that hold a NULL which matches nothing.
+func (p *Prober) dropUnmatchable(keys []*vector.Vector, numbers []uint32) {
+	p.nulls = p.nulls[:0]
+	for k, key := range keys {
+		if !p.index.nullSafe[k] {
+			udf.AddNulls(&p.nulls, key)
+		}
+	}
 	p.rows = p.nulls.Rows(p.rows)
 	for _, row := range p.rows {
 		numbers[row] = Absent

@@ -7,16 +7,22 @@ import (
 	"math/bits"
 
 	"hq/vector"
+	"hq/vector/kernel"
 	"hq/vector/types"
 )
 
-// A key is held as a fixed number of words: one for an integer or a float, two for anything else, and
-// a bit for each column that may be NULL. Strings of up to 15 bytes fit their words. Longer ones, and
-// nested values, leave only a digest there, so equal words must be confirmed by the values.
+// A key is held as a fixed number of words: one for an integer or a float, and two for anything else.
+// Strings of up to 15 bytes fit their words. Longer ones, and nested values, leave only a digest, and
+// NULL shares its word with the least BIGINT. Such keys are doubtful: equal words do not prove them equal.
 
 const (
 	inlineBytes = 15
 	digestMark  = 0xff << 56 // in the place of an inline string's length
+	// nullWord is every word of a NULL. It is no string's length, no high half of a decimal or a
+	// time, and as a float the negative zero, which is held as the positive one.
+	nullWord = 1 << 63
+	// weakBits is how many low bits of a hash are poorly mixed.
+	weakBits = 8
 )
 
 // seed is the same for all tables of a process, so that their hashes can partition one another's keys.
@@ -32,21 +38,16 @@ func wordsOf(t *types.Type) int {
 // An encoder turns a batch of keys into words and hashes.
 type encoder struct {
 	width   int // words in a key
-	masks   int // of which, at the end, for NULLs
 	scratch []*vector.Vector
 
-	flat    []*vector.Vector
-	words   []uint64
-	hashes  []uint64
-	inexact bool // some key holds a digest
+	flat     []*vector.Vector
+	words    []uint64
+	hashes   []uint64
+	doubtful vector.Bitmap
 }
 
-func newEncoder(columns []*types.Type, nullable bool) encoder {
+func newEncoder(columns []*types.Type) encoder {
 	e := encoder{scratch: vector.NewBatch(columns).Cols, flat: make([]*vector.Vector, len(columns))}
-	if nullable {
-		e.masks = vector.Words(len(columns))
-	}
-	e.width = e.masks
 	for _, t := range columns {
 		e.width += wordsOf(t)
 	}
@@ -54,49 +55,27 @@ func newEncoder(columns []*types.Type, nullable bool) encoder {
 }
 
 func (e *encoder) encode(keys []*vector.Vector, n int) {
-	e.words, e.hashes, e.inexact = vector.Resized(e.words, n*e.width), vector.Resized(e.hashes, n), false
-	if e.masks > 0 {
-		clear(e.words)
-	}
+	e.words, e.hashes = vector.Resized(e.words, n*e.width), vector.Resized(e.hashes, n)
+	e.doubtful.Clear(n)
 	at := 0
 	for c, key := range keys {
 		v := key.Flatten(e.scratch[c])
 		e.flat[c] = v
 		e.encodeColumn(v, e.words[at:])
-		if e.masks > 0 {
-			e.markNulls(v, c, at)
-		}
+		e.markNulls(v, e.words[at:])
 		at += wordsOf(v.Type)
 	}
-	for i := range e.hashes {
-		e.hashes[i] = hashWords(e.words[i*e.width : (i+1)*e.width])
-	}
+	hashKeys(e.hashes, e.words, e.width)
 }
-
-// A Hasher hashes keys as Table.Hash does, without a table. It belongs to one worker.
-type Hasher struct{ encoder }
-
-// NewHasher returns a Hasher for keys that may be NULL.
-func NewHasher(columns []*types.Type) *Hasher { return &Hasher{newEncoder(columns, true)} }
-
-// Hash returns the hash of each of n keys, borrowed until the next call.
-func (h *Hasher) Hash(keys []*vector.Vector, n int) []uint64 {
-	h.encode(keys, n)
-	for i := range h.hashes {
-		h.hashes[i] >>= weakBits
-	}
-	return h.hashes
-}
-
-// weakBits is how many low bits of a hash are poorly mixed.
-const weakBits = 8
 
 func (e *encoder) encodeColumn(v *vector.Vector, words []uint64) {
-	width := e.width
+	width, doubtful := e.width, e.doubtful
 	switch v.Type.Layout() {
 	case types.LayoutInt:
 		for i, x := range v.Ints {
-			words[i*width] = uint64(x)
+			if words[i*width] = uint64(x); x == math.MinInt64 {
+				doubtful[i>>6] |= 1 << (i & 63)
+			}
 		}
 	case types.LayoutFloat:
 		for i, x := range v.Floats {
@@ -107,41 +86,43 @@ func (e *encoder) encodeColumn(v *vector.Vector, words []uint64) {
 			words[i*width], words[i*width+1] = x.Lo, uint64(x.Hi)
 		}
 	case types.LayoutBytes:
-		for i, s := range v.Spans {
-			if s.Len <= inlineBytes {
-				words[i*width], words[i*width+1] = inline(v.Data[s.Off:], uint(s.Len))
-			} else {
-				words[i*width], words[i*width+1], e.inexact = maphash.Bytes(seed, v.Bytes(i)), digestMark, true
-			}
-		}
+		e.encodeStrings(v, words)
 	default:
 		for i := range v.N {
-			words[i*width], words[i*width+1], e.inexact = digest(v, i), digestMark, true
+			words[i*width], words[i*width+1] = digest(v, i), digestMark
 		}
+		e.doubtful.Fill(v.N)
 	}
 }
 
-// markNulls gives the NULLs of column c, whose words start at at, zero words and their bit.
-func (e *encoder) markNulls(v *vector.Vector, c, at int) {
+func (e *encoder) encodeStrings(v *vector.Vector, words []uint64) {
+	for i, s := range v.Spans {
+		key, data := (*[2]uint64)(words[i*e.width:]), v.Data[s.Off:]
+		if s.Len > inlineBytes {
+			key[0], key[1] = maphash.Bytes(seed, data[:s.Len]), digestMark
+			e.doubtful[i>>6] |= 1 << (i & 63)
+			continue
+		}
+		if len(data) <= inlineBytes {
+			var padded [inlineBytes + 1]byte
+			copy(padded[:], data)
+			data = padded[:]
+		}
+		key[0] = binary.LittleEndian.Uint64(data) & (1<<(8*s.Len) - 1)
+		key[1] = binary.LittleEndian.Uint64(data[8:])&(1<<(8*(max(s.Len, 8)-8))-1) | uint64(s.Len)<<56
+	}
+}
+
+func (e *encoder) markNulls(v *vector.Vector, words []uint64) {
+	size := wordsOf(v.Type)
 	for w, word := range v.Nulls {
 		for ; word != 0; word &= word - 1 {
-			key := e.words[(w<<6+bits.TrailingZeros64(word))*e.width:]
-			clear(key[at : at+wordsOf(v.Type)])
-			key[e.width-e.masks+c>>6] |= 1 << (c & 63)
+			kernel.Fill(words[(w<<6+bits.TrailingZeros64(word))*e.width:][:size], nullWord)
 		}
 	}
-}
-
-// inline returns the words of the first n bytes of data.
-func inline(data []byte, n uint) (lo, hi uint64) {
-	if len(data) < 16 {
-		var padded [16]byte
-		copy(padded[:], data[:n])
-		data = padded[:]
+	if v.Type.Kind == types.KindBigInt {
+		e.doubtful.Or(v.Nulls)
 	}
-	lo = binary.LittleEndian.Uint64(data) & (1<<(8*n) - 1)
-	hi = binary.LittleEndian.Uint64(data[8:]) & (1<<(8*(max(n, 8)-8)) - 1)
-	return lo, hi | uint64(n)<<56
 }
 
 // floatWord is the same for the two zeros, and for every NaN.
@@ -160,12 +141,14 @@ func mix(h, word uint64) uint64 {
 	return hi ^ lo
 }
 
-func hashWords(key []uint64) uint64 {
-	h := uint64(0x243f6a8885a308d3)
-	for _, word := range key {
-		h = mix(h, word)
+// hashKeys hashes a word of every key at a time, so that the multiplications of many keys overlap.
+func hashKeys(hashes, words []uint64, width int) {
+	kernel.Fill(hashes, 0x243f6a8885a308d3)
+	for w := range width {
+		for i, h := range hashes {
+			hashes[i] = mix(h, words[i*width+w]) * 0xd6e8feb86659fd93
+		}
 	}
-	return h * 0xd6e8feb86659fd93
 }
 
 // digest hashes row i of a flat vector of any type.
@@ -194,4 +177,24 @@ func digest(v *vector.Vector, i int) uint64 {
 		}
 	}
 	return h
+}
+
+// A Hasher hashes keys as a Table does, without one. It belongs to one worker.
+type Hasher struct{ encoder }
+
+// NewHasher returns a Hasher for keys of the given columns.
+func NewHasher(columns []*types.Type) *Hasher { return &Hasher{newEncoder(columns)} }
+
+// Hash returns the hash of each of n keys, borrowed until the next call. It is the same throughout a
+// process. Its low bits are of no use to a table, and so are fit to partition by.
+func (h *Hasher) Hash(keys []*vector.Vector, n int) []uint64 {
+	h.encode(keys, n)
+	return dropWeakBits(h.hashes)
+}
+
+func dropWeakBits(hashes []uint64) []uint64 {
+	for i := range hashes {
+		hashes[i] >>= weakBits
+	}
+	return hashes
 }

@@ -2,6 +2,7 @@
 package hashtable
 
 import (
+	"bytes"
 	"math"
 	"math/bits"
 	"slices"
@@ -15,11 +16,14 @@ import (
 // Absent is the number of a key that a table does not hold.
 const Absent = math.MaxUint32
 
-// A Table gives each distinct key a number, from zero in order of arrival. One goroutine may insert;
-// once none does, any number may look up, each through its own Finder.
+// sparseSlots is the size up to which a table is kept a quarter full, not half: it is in cache anyway,
+// and more keys then lie in their first slot.
+const sparseSlots = 1 << 16
+
+// A Table gives each distinct key a number, from zero in order of arrival. NULL is a value like any
+// other. One goroutine may insert; once none does, any number may look up, each through its own Finder.
 type Table struct {
-	columns  []*types.Type
-	nullable bool
+	columns []*types.Type
 	// Open addressing. A slot is the upper half of a hash, which also places it, and the key's number plus one.
 	slots []uint64
 	shift uint
@@ -31,11 +35,11 @@ type Table struct {
 	direct   directIndex
 }
 
-// New returns an empty table. If nullable, NULL is a value like any other; if not, no key may hold one.
-func New(columns []*types.Type, nullable bool) *Table {
-	t := &Table{columns: columns, nullable: nullable, keys: vector.NewBatch(columns)}
+// New returns an empty table.
+func New(columns []*types.Type) *Table {
+	t := &Table{columns: columns, keys: vector.NewBatch(columns)}
 	t.inserter = *t.NewFinder()
-	t.Reserve(32)
+	t.Reserve(1)
 	return t
 }
 
@@ -45,11 +49,12 @@ func (t *Table) Len() int { return t.keys.N }
 // Keys returns the keys, by number.
 func (t *Table) Keys() *vector.Batch { return t.keys }
 
-// Hash returns the hash of a key, which is the same in any table of these columns. Its low bits are
-// of no use to the table, and so are fit to partition by.
-func (t *Table) Hash(number int) uint64 {
-	width := t.inserter.width
-	return hashWords(t.words[number*width:(number+1)*width]) >> weakBits
+// Hashes returns what a Hasher gives for the n keys from number first on, borrowed until the table's next call.
+func (t *Table) Hashes(first, n int) []uint64 {
+	f := &t.inserter
+	f.hashes = vector.Resized(f.hashes, n)
+	hashKeys(f.hashes, t.words[first*f.width:], f.width)
+	return dropWeakBits(f.hashes)
 }
 
 // Size returns the bytes of memory held.
@@ -67,128 +72,178 @@ func (t *Table) Reset() {
 
 // Reserve makes room for n keys in all.
 func (t *Table) Reserve(n int) {
-	if 2*n <= len(t.slots) {
+	t.words = mem.Grow(t.words, n*t.inserter.width-len(t.words))
+	wanted := max(2*n, min(4*n, sparseSlots))
+	if wanted <= len(t.slots) {
 		return
 	}
-	old, size := t.slots, bits.Len(uint(2*n-1))
+	old, size := t.slots, bits.Len(uint(wanted-1))
 	t.slots, t.shift = mem.Make[uint64](1<<size), uint(64-size)
-	mask := uint64(len(t.slots) - 1)
+	filled := 0
 	for _, slot := range old {
-		if slot != 0 {
-			at := slot >> t.shift
-			for t.slots[at] != 0 {
-				at = (at + 1) & mask
-			}
-			t.slots[at] = slot
+		if old[filled] = slot; slot != 0 {
+			filled++
 		}
 	}
-	t.words = mem.Grow(t.words, len(t.slots)/2*t.inserter.width-len(t.words))
+	for _, slot := range old[:filled] {
+		at := slot >> t.shift
+		for t.slots[at] != 0 {
+			at = (at + 1) & uint64(len(t.slots)-1)
+		}
+		t.slots[at] = slot
+	}
 }
 
 // Insert sets numbers[i] to the number of the key in row i, and adds the keys that are new.
 func (t *Table) Insert(keys []*vector.Vector, numbers []uint32) {
 	if !t.direct.insert(t, keys, numbers) {
-		t.insertHashed(keys, numbers)
+		t.InsertRare(keys, numbers)
 	}
 }
 
-func (t *Table) insertHashed(keys []*vector.Vector, numbers []uint32) {
+// InsertRare is Insert for keys that seldom repeat, and so gain nothing from a direct index.
+func (t *Table) InsertRare(keys []*vector.Vector, numbers []uint32) {
 	t.Reserve(t.Len() + len(numbers))
 	f := &t.inserter
-	f.prepare(keys, numbers)
-	t.fresh = t.fresh[:0]
-	for i, hash := range f.hashes {
-		if numbers[i] != Absent {
-			continue
+	fresh, words, width := t.fresh[:0], t.words[:cap(t.words)], f.width
+	t.fresh, t.words = vector.Resized(t.fresh, len(numbers)), words
+	for _, i := range f.tryFirstSlots(keys, numbers, true) {
+		hash := f.hashes[i]
+		number, at := uint32(Absent), hash>>t.shift
+		if t.slots[at] != 0 {
+			number, at = f.probe(int(i))
 		}
-		number, at := f.probe(i, hash)
 		if number == Absent {
-			number = uint32(t.Len() + len(t.fresh))
+			number = uint32(t.Len() + len(fresh))
 			t.slots[at] = hash>>32<<32 | uint64(number+1)
-			t.words = append(t.words, f.words[i*f.width:(i+1)*f.width]...)
-			t.fresh = append(t.fresh, uint32(i))
+			for w, word := range f.words[int(i)*width:][:width] {
+				words[int(number)*width+w] = word
+			}
+			fresh = t.fresh[:len(fresh)+1]
+			fresh[len(fresh)-1] = i
 		}
 		numbers[i] = number
 	}
-	t.keys.AppendRows(&vector.Batch{Cols: f.flat}, t.fresh)
+	t.keys.AppendRows(&vector.Batch{Cols: f.flat}, fresh)
+	t.words = words[:t.Len()*width]
 }
 
 // A Finder looks keys up in a table. It belongs to one worker.
 type Finder struct {
 	encoder
 	table *Table
+	slots []uint64
+	left  []uint32
 }
 
 // NewFinder returns a Finder of t.
-func (t *Table) NewFinder() *Finder {
-	return &Finder{encoder: newEncoder(t.columns, t.nullable), table: t}
-}
+func (t *Table) NewFinder() *Finder { return &Finder{encoder: newEncoder(t.columns), table: t} }
 
 // Find sets numbers[i] to the number of the key in row i, or to Absent.
 func (f *Finder) Find(keys []*vector.Vector, numbers []uint32) {
-	f.prepare(keys, numbers)
-	for i, hash := range f.hashes {
-		if numbers[i] == Absent {
-			numbers[i], _ = f.probe(i, hash)
-		}
+	for _, i := range f.tryFirstSlots(keys, numbers, false) {
+		numbers[i], _ = f.probe(int(i))
 	}
 }
 
-// prepare encodes the keys, and finds those that lie in their first slot. Its loops have no branch
-// that hangs on a load, so that the cache misses of many rows overlap.
-func (f *Finder) prepare(keys []*vector.Vector, numbers []uint32) {
+// tryFirstSlots encodes the keys, numbers those that lie in their first slot, and makes the others
+// Absent. It returns the others; those whose first slot is empty only if withEmpty. Its loops have no
+// branch that hangs on a load, so that the cache misses of many rows overlap.
+func (f *Finder) tryFirstSlots(keys []*vector.Vector, numbers []uint32, withEmpty bool) []uint32 {
 	f.encode(keys, len(numbers))
-	t, width := f.table, f.width
+	t := f.table
+	f.slots, f.left = vector.Resized(f.slots, len(numbers)), vector.Resized(f.left, len(numbers))
+	for i, hash := range f.hashes {
+		f.slots[i] = t.slots[hash>>(t.shift&63)]
+	}
 	if t.Len() == 0 {
 		kernel.Fill(numbers, Absent)
-		return
+	} else {
+		f.compareFirst(numbers)
 	}
-	for i, hash := range f.hashes {
-		numbers[i] = max(uint32(t.slots[hash>>t.shift]), 1) - 1
-	}
-	for i, number := range numbers {
-		var differ uint64
-		stored := t.words[int(number)*width:][:width]
-		for w, word := range f.words[i*width:][:width] {
-			differ |= word ^ stored[w]
-		}
-		if differ != 0 {
-			number = Absent
-		}
-		numbers[i] = number
-	}
-	if f.inexact {
-		for i, number := range numbers {
-			if number != Absent && !f.confirm(i, number) {
+	for w, word := range f.doubtful {
+		for ; word != 0; word &= word - 1 {
+			if i := w<<6 + bits.TrailingZeros64(word); numbers[i] != Absent && !f.confirm(i, numbers[i]) {
 				numbers[i] = Absent
 			}
+		}
+	}
+	n, always := 0, oneIf(withEmpty)
+	for i, number := range numbers {
+		f.left[n] = uint32(i)
+		n += int(oneIf(number == Absent) & (always | oneIf(f.slots[i] != 0)))
+	}
+	return f.left[:n]
+}
+
+func oneIf(b bool) uint32 {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// compareFirst sets each number to that in the row's first slot if the words agree, and else to Absent.
+// A slot of another hash stands for key zero, whose words are in cache.
+func (f *Finder) compareFirst(numbers []uint32) {
+	stored, width := f.table.words, f.width
+	for i, slot := range f.slots {
+		numbers[i] = (max(uint32(slot), 1) - 1) & -oneIf((slot^f.hashes[i])>>32 == 0)
+	}
+	switch width {
+	case 1:
+		for i, number := range numbers {
+			numbers[i] = number | -oneIf(stored[number] != f.words[i])
+		}
+	case 2:
+		for i, number := range numbers {
+			a, b := (*[2]uint64)(stored[2*int(number):]), (*[2]uint64)(f.words[2*i:])
+			numbers[i] = number | -oneIf((a[0]^b[0])|(a[1]^b[1]) != 0)
+		}
+	default:
+		for i, number := range numbers {
+			var differ uint64
+			key := stored[int(number)*width:][:width]
+			for w, word := range f.words[i*width:][:width] {
+				differ |= word ^ key[w]
+			}
+			numbers[i] = number | -oneIf(differ != 0)
 		}
 	}
 }
 
 // probe returns the number of the key in row i, or else Absent and the empty slot that it would take.
-func (f *Finder) probe(i int, hash uint64) (number uint32, at uint64) {
-	t, width := f.table, f.width
+func (f *Finder) probe(i int) (number uint32, at uint64) {
+	t, width, hash := f.table, f.width, f.hashes[i]
 	for at = hash >> t.shift; t.slots[at] != 0; at = (at + 1) & uint64(len(t.slots)-1) {
 		if (t.slots[at]^hash)>>32 != 0 {
 			continue
 		}
 		number = uint32(t.slots[at]) - 1
-		if slices.Equal(f.words[i*width:][:width], t.words[int(number)*width:][:width]) && (!f.inexact || f.confirm(i, number)) {
+		if slices.Equal(f.words[i*width:][:width], t.words[int(number)*width:][:width]) && (!f.doubtful.Has(i) || f.confirm(i, number)) {
 			return number, at
 		}
 	}
 	return Absent, at
 }
 
-// confirm compares row i with a key whose words it shares.
+// confirm compares the doubtful row i with a key whose words it shares.
 func (f *Finder) confirm(i int, number uint32) bool {
 	stored, row := f.table.keys.Cols, int(number)
 	if row >= f.table.Len() {
 		stored, row = f.flat, int(f.table.fresh[row-f.table.Len()])
 	}
 	for c, v := range f.flat {
-		if v.Type.Layout() >= types.LayoutBytes && vector.Compare(v, i, stored[c], row) != 0 {
+		same := true
+		switch kind := v.Type.Kind; {
+		case kind == types.KindBigInt:
+			same = v.Nulls.Has(i) == stored[c].Nulls.Has(row)
+		case kind >= types.KindArray:
+			same = vector.Compare(v, i, stored[c], row) == 0
+		case len(v.Spans) > 0 && v.Spans[i].Len > inlineBytes:
+			same = v.Nulls.Has(i) || bytes.Equal(v.Bytes(i), stored[c].Bytes(row))
+		}
+		if !same {
 			return false
 		}
 	}

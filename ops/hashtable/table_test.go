@@ -1,6 +1,7 @@
 package hashtable
 
 import (
+	"math"
 	"slices"
 	"testing"
 
@@ -32,21 +33,21 @@ func forKeys(try func(random *vectortest.Source, columns []*types.Type)) {
 
 func TestTableGivesEachKeyOneNumber(t *testing.T) {
 	forKeys(func(random *vectortest.Source, columns []*types.Type) {
-		table, other := New(columns, true), New(columns, true)
+		table, other := New(columns), NewHasher(columns)
 		for round := range 8 {
 			if round == 5 {
 				table.Reset()
 			}
 			b := random.Batch(columns, 1+random.IntN(80))
-			numbers, found, elsewhere := make([]uint32, b.N), make([]uint32, b.N), make([]uint32, b.N)
+			numbers, found := make([]uint32, b.N), make([]uint32, b.N)
 			table.Insert(b.Cols, numbers)
 			table.NewFinder().Find(b.Cols, found)
-			other.Insert(b.Clone().Cols, elsewhere)
+			hashes := other.Hash(b.Cols, b.N)
 			for i, number := range numbers {
 				if !sameKey(b, i, table.Keys(), int(number)) || found[i] != number {
 					t.Fatalf("%v: row %d got number %d, and was found at %d", columns, i, number, found[i])
 				}
-				if table.Hash(int(number)) != other.Hash(int(elsewhere[i])) {
+				if table.Hashes(int(number), 1)[0] != hashes[i] {
 					t.Fatalf("%v: row %d has two hashes", columns, i)
 				}
 			}
@@ -59,6 +60,16 @@ func TestTableGivesEachKeyOneNumber(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestNullIsNotTheLeastBigInt(t *testing.T) {
+	least, table, numbers := types.Value{Int: math.MinInt64}, New([]*types.Type{types.BigInt}), make([]uint32, 4)
+	for range 2 {
+		table.Insert([]*vector.Vector{vector.Of(types.BigInt, least, types.Null, least, types.Null)}, numbers)
+		if !slices.Equal(numbers, []uint32{0, 1, 0, 1}) {
+			t.Errorf("got %v", numbers)
+		}
+	}
 }
 
 func TestIndexFindsTheRowsThatMatch(t *testing.T) {

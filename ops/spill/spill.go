@@ -43,18 +43,24 @@ func (s *Store) Close() {
 
 // A Page is a stored batch.
 type Page struct {
-	data         []byte // or else, in the file:
+	batch        *vector.Batch // or else, in the file:
 	offset, size int64
 }
 
-func (s *Store) put(encoded []byte, toDisk bool) (Page, error) {
+// keep reports whether size more bytes may stay in memory.
+func (s *Store) keep(size int64) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.budget.Crowded() || !s.memory.TryResize(s.held+size) {
+		return false
+	}
+	s.held += size
+	return true
+}
+
+func (s *Store) write(encoded []byte) (Page, error) {
 	size := int64(len(encoded))
 	s.mu.Lock()
-	if !toDisk && !s.budget.Crowded() && s.memory.TryResize(s.held+size) {
-		s.held += size
-		s.mu.Unlock()
-		return Page{data: append([]byte(nil), encoded...)}, nil
-	}
 	err := s.open()
 	s.mu.Unlock()
 	page := Page{offset: s.written.Add(size) - size, size: size}
@@ -93,26 +99,25 @@ func (s *Store) NewCursor(columns []*types.Type) *Cursor {
 
 // Put stores a copy of b.
 func (c *Cursor) Put(b *vector.Batch) (Page, error) {
-	c.batch.Reset()
-	c.batch.AppendRange(b, 0, b.N)
-	return c.PutOwned(c.batch)
-}
-
-// PutOwned is Put, with a copy less, for a batch that is flat and borrows nothing.
-func (c *Cursor) PutOwned(b *vector.Batch) (Page, error) {
-	c.buf = b.Encode(c.buf[:0])
-	return c.store.put(c.buf, c.ToDisk)
-}
-
-// Get returns the batch of a page, which the cursor's next call overwrites.
-func (c *Cursor) Get(page Page) (*vector.Batch, error) {
-	encoded := page.data
-	if encoded == nil {
-		c.buf = vector.Resized(c.buf, int(page.size))
-		if _, err := c.store.file.ReadAt(c.buf, page.offset); err != nil {
-			return nil, fmt.Errorf("cannot read back spilled rows: %w", err)
-		}
-		encoded = c.buf
+	copied := c.batch
+	if c.ToDisk || c.store.budget.Crowded() {
+		copied.Reset()
+		copied.AppendRange(b, 0, b.N)
+	} else if copied = b.Clone(); c.store.keep(copied.Size()) {
+		return Page{batch: copied}, nil
 	}
-	return c.batch, c.batch.Decode(encoded)
+	c.buf = copied.Encode(c.buf[:0])
+	return c.store.write(c.buf)
+}
+
+// Get returns the batch of a page, which is flat, and borrowed until the cursor's next call.
+func (c *Cursor) Get(page Page) (*vector.Batch, error) {
+	if page.batch != nil {
+		return page.batch, nil
+	}
+	c.buf = vector.Resized(c.buf, int(page.size))
+	if _, err := c.store.file.ReadAt(c.buf, page.offset); err != nil {
+		return nil, fmt.Errorf("cannot read back spilled rows: %w", err)
+	}
+	return c.batch, c.batch.Decode(c.buf)
 }

@@ -64,7 +64,7 @@ func (a *aggregator) restart(groups int) {
 	a.accumulator = a.bound.NewAccumulator()
 	a.accumulator.Grow(groups)
 	if a.distinct {
-		a.seen = hashtable.New(append(a.args.Types(), types.BigInt), true)
+		a.seen = hashtable.New(append(a.args.Types(), types.BigInt))
 	}
 }
 

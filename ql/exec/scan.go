@@ -9,6 +9,7 @@ import (
 	"hq/ops/udf/keyset"
 	"hq/ql/plan"
 	"hq/vector/expr"
+	"hq/vector/mem"
 	"hq/vector/types"
 )
 
@@ -20,6 +21,7 @@ func (r *runner) scan(ctx context.Context, n *plan.Node, op *plan.Scan, c consum
 			spec.Filters = append(spec.Filters, h.conditions(n.Out[at])...)
 		}
 	}
+	mem.CalmCollector()
 	var scan *inputformat.Scan
 	err := r.timed(n, func() (err error) {
 		scan, err = inputformat.Open(ctx, r.Scan, &spec)

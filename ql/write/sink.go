@@ -42,7 +42,7 @@ func (t *target) NewLocal(ctx context.Context) (ops.LocalSink, error) {
 		}
 	}
 	if len(keys) > 0 {
-		w.keys = hashtable.New(keys, true)
+		w.keys = hashtable.New(keys)
 	}
 	return w, nil
 }

@@ -32,16 +32,28 @@ func (s *exactSum) add(x types.Int128, count int64) {
 	s.sum, s.count = sum, (s.count+count)&^overflowed|lost&overflowed
 }
 
+// An exactResult sets row i of out from a sum that has rows, or reports false for NULL.
+type exactResult func(s exactSum, out *vector.Vector, i int) bool
+
+// setDecimal sets row i of a flat vector of any precision.
+func setDecimal(out *vector.Vector, i int, x types.Int128) {
+	if len(out.Wides) > 0 {
+		out.Wides[i] = x
+	} else {
+		out.Ints[i] = int64(x.Lo)
+	}
+}
+
 // exactSums is the accumulator of sum and avg for integers and decimals.
 type exactSums struct {
 	sums   []exactSum
-	result func(exactSum) (types.Value, bool) // of a sum that has rows
+	result exactResult
 	ints   udf.Column[int64]
 	wides  udf.Column[types.Int128]
 	nulls  vector.Bitmap
 }
 
-func sumExactly(c *udf.Call, result func(exactSum) (types.Value, bool)) {
+func sumExactly(c *udf.Call, result exactResult) {
 	c.StateType = stateOf(types.Decimal(types.MaxPrecision, 0))
 	c.NewAccumulator = func() udf.Accumulator { return &exactSums{result: result} }
 }
@@ -96,14 +108,11 @@ func (a *exactSums) Partial(groups []uint32, out *vector.Vector) error {
 }
 
 func (a *exactSums) Final(groups []uint32, out *vector.Vector) error {
-	for _, g := range groups {
-		if s := a.sums[g]; s.count > 0 {
-			if value, ok := a.result(s); ok {
-				out.AppendValue(value)
-				continue
-			}
+	out.Resize(len(groups))
+	for i, g := range groups {
+		if s := a.sums[g]; s.count <= 0 || !a.result(s, out, i) {
+			out.Nulls.Add(i)
 		}
-		out.AppendNull()
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package totals
 
 import (
 	"hq/ops/udf"
+	"hq/vector"
 	"hq/vector/mem"
 	"hq/vector/types"
 )
@@ -66,11 +67,15 @@ func bindSum(c *udf.Call) error {
 		sumFloats(c, func(s floatSum) float64 { return s.sum })
 	case t.IsInteger():
 		c.Returns(types.BigInt)
-		sumExactly(c, func(s exactSum) (types.Value, bool) { return types.Value{Int: int64(s.sum.Lo)}, true })
+		sumExactly(c, func(s exactSum, out *vector.Vector, i int) bool {
+			out.Ints[i] = int64(s.sum.Lo)
+			return true
+		})
 	default:
 		c.Returns(types.Decimal(min(t.Precision+10, types.MaxPrecision), t.Scale))
-		sumExactly(c, func(s exactSum) (types.Value, bool) {
-			return types.DecimalValue(c.Type, s.sum), s.sum.Fits(c.Type.Precision)
+		sumExactly(c, func(s exactSum, out *vector.Vector, i int) bool {
+			setDecimal(out, i, s.sum)
+			return s.sum.Fits(c.Type.Precision)
 		})
 	}
 	return nil
@@ -85,19 +90,21 @@ func bindAverage(c *udf.Call) error {
 		sumFloats(c, func(s floatSum) float64 { return s.sum / float64(s.count) })
 	case t.IsInteger():
 		c.Returns(types.Double)
-		sumExactly(c, func(s exactSum) (types.Value, bool) {
-			return types.Value{Float: types.DecimalToDouble(s.sum, 0) / float64(s.count)}, true
+		sumExactly(c, func(s exactSum, out *vector.Vector, i int) bool {
+			out.Floats[i] = types.DecimalToDouble(s.sum, 0) / float64(s.count)
+			return true
 		})
 	default:
 		whole := t.Precision - t.Scale
 		scale := min(t.Scale+4, types.MaxPrecision-whole)
 		c.Returns(types.Decimal(whole+scale, scale))
-		sumExactly(c, func(s exactSum) (types.Value, bool) {
+		sumExactly(c, func(s exactSum, out *vector.Vector, i int) bool {
 			if !s.sum.Fits(types.MaxPrecision) {
-				return types.Null, false
+				return false
 			}
 			mean, ok := types.DivideDecimals(s.sum, t.Scale, types.Widen(s.count), 0, c.Type)
-			return types.DecimalValue(c.Type, mean), ok
+			setDecimal(out, i, mean)
+			return ok
 		})
 	}
 	return nil
