@@ -9,9 +9,6 @@ import (
 	"sync"
 
 	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/s2"
-	"github.com/klauspost/compress/zstd"
-	"github.com/pierrec/lz4/v4"
 )
 
 // A Block decompresses src, which must yield exactly len(dst) bytes, into dst. It is safe for
@@ -27,33 +24,14 @@ func checkSize(got, want int, err error) error {
 
 // SnappyBlock is the Block of raw Snappy.
 func SnappyBlock(dst, src []byte) error {
-	n, err := snappyChunk(dst, src)
+	n, err := SnappyChunk(dst, src)
 	return checkSize(n, len(dst), err)
-}
-
-func snappyChunk(dst, src []byte) (int, error) {
-	n, err := s2.DecodedLen(src)
-	if err != nil {
-		return 0, err
-	}
-	if n > len(dst) {
-		return 0, checkSize(n, len(dst), nil)
-	}
-	_, err = s2.Decode(dst[:n:n], src)
-	return n, err
 }
 
 // LZ4Block is the Block of raw LZ4.
 func LZ4Block(dst, src []byte) error {
-	n, err := lz4Chunk(dst, src)
+	n, err := LZ4Chunk(dst, src)
 	return checkSize(n, len(dst), err)
-}
-
-func lz4Chunk(dst, src []byte) (int, error) {
-	if len(dst) == 0 && len(src) <= 1 {
-		return 0, nil
-	}
-	return lz4.UncompressBlock(src, dst[:len(dst):len(dst)])
 }
 
 // HadoopLZ4Block is the Block of LZ4 in Hadoop's framing.
@@ -71,7 +49,7 @@ func HadoopLZ4Block(dst, src []byte) error {
 		if length > len(src) {
 			return errFraming
 		}
-		n, err := lz4Chunk(dst[done:blockEnd], src[:length])
+		n, err := LZ4Chunk(dst[done:blockEnd], src[:length])
 		if err != nil {
 			return err
 		}
@@ -83,21 +61,10 @@ func HadoopLZ4Block(dst, src []byte) error {
 	return checkSize(done, len(dst), nil)
 }
 
-var sharedZstd = sync.OnceValues(func() (*zstd.Decoder, error) {
-	return zstd.NewReader(nil, zstd.WithDecoderConcurrency(0), zstd.WithDecodeAllCapLimit(true))
-})
-
 // ZstdBlock is the Block of one or more Zstandard frames.
 func ZstdBlock(dst, src []byte) error {
-	decoder, err := sharedZstd()
-	if err != nil {
-		return err
-	}
-	out, err := decoder.DecodeAll(src, dst[:0:len(dst)])
-	if len(out) > 0 && len(out) <= len(dst) && &out[0] != &dst[0] {
-		copy(dst, out)
-	}
-	return checkSize(len(out), len(dst), err)
+	n, err := ZstdChunk(dst, src)
+	return checkSize(n, len(dst), err)
 }
 
 type gzipBlockState struct {

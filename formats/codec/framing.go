@@ -33,8 +33,8 @@ type framedStream struct {
 	leftInBlock int
 }
 
-func newSnappyStream() stream { return &framedStream{decode: snappyChunk} }
-func newLZ4Stream() stream    { return &framedStream{decode: lz4Chunk} }
+func newSnappyStream() stream { return &framedStream{decode: SnappyChunk} }
+func newLZ4Stream() stream    { return &framedStream{decode: LZ4Chunk} }
 
 func (s *framedStream) reset(src source) error {
 	s.src, s.unread, s.leftInBlock = src, nil, 0

@@ -5,6 +5,7 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
+	"hq/formats/columnar"
 	"hq/vector"
 	"hq/vector/types"
 )
@@ -12,7 +13,7 @@ import (
 // A binder matches the columns of a table with the fields of a file.
 type binder struct {
 	schema     *schema
-	source     *source
+	source     *columnar.Source
 	times      timeRules
 	byPosition bool
 	leaves     []*nestedLeaf // of the nested column in hand

@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"hq/formats/columnar"
 	"hq/vector"
 	"hq/vector/types"
 )
@@ -12,7 +13,7 @@ type column interface {
 	// limit returns how many of n rows, from the given one on, had best go in one window. It reads nothing.
 	limit(row int64, n int) int
 	// read returns the kept rows of a window. Windows only move forward, and only lose rows.
-	read(w *window) (*vector.Vector, error)
+	read(w *columnar.Window) (*vector.Vector, error)
 }
 
 // An openGroup is the row group that is being read.
@@ -45,8 +46,8 @@ func (c *constantColumn) start(group *openGroup) error {
 
 func (c *constantColumn) limit(_ int64, n int) int { return n }
 
-func (c *constantColumn) read(w *window) (*vector.Vector, error) {
-	c.out.SetConstant(c.base, c.id, w.count)
+func (c *constantColumn) read(w *columnar.Window) (*vector.Vector, error) {
+	c.out.SetConstant(c.base, c.id, w.Count)
 	return c.out, nil
 }
 
@@ -78,16 +79,16 @@ func (c *scalarColumn) limit(row int64, n int) int {
 	return n
 }
 
-func (c *scalarColumn) read(w *window) (*vector.Vector, error) {
+func (c *scalarColumn) read(w *columnar.Window) (*vector.Vector, error) {
 	if err := c.decodeWindow(w); err != nil {
 		return nil, err
 	}
 	if c.plain != nil {
-		return pickVector(c.out, c.plain, w), nil
+		return columnar.PickVector(c.out, c.plain, w), nil
 	}
 	codes := c.rowCodes
-	if !w.whole() {
-		c.picked = pick(c.picked, codes, w)
+	if !w.Whole() {
+		c.picked = columnar.Pick(c.picked, codes, w)
 		codes = c.picked
 	}
 	d := &c.dictionary
@@ -101,31 +102,31 @@ func (c *scalarColumn) read(w *window) (*vector.Vector, error) {
 }
 
 // decodeWindow leaves all the rows of a window in c.plain or c.rowCodes.
-func (c *scalarColumn) decodeWindow(w *window) error {
-	if c.decodedAt == w.start {
+func (c *scalarColumn) decodeWindow(w *columnar.Window) error {
+	if c.decodedAt == w.Start {
 		return nil
 	}
-	c.decodedAt = w.start
-	if err := c.open(w.start); err != nil {
+	c.decodedAt = w.Start
+	if err := c.open(w.Start); err != nil {
 		return c.blame(err)
 	}
-	if w.start+int64(w.n) <= c.pageEnd {
-		return c.blame(c.readRows(w.start, w.n))
+	if w.Start+int64(w.N) <= c.pageEnd {
+		return c.blame(c.readRows(w.Start, w.N))
 	}
 	return c.blame(c.joinPages(w))
 }
 
 // joinPages decodes a window that spans pages. NULLs stand in for the pages that have no kept row.
-func (c *scalarColumn) joinPages(w *window) error {
+func (c *scalarColumn) joinPages(w *columnar.Window) error {
 	c.joined.Reset()
-	for c.joined.N < w.n {
+	for c.joined.N < w.N {
 		done := c.joined.N
-		row := w.start + int64(done)
+		row := w.Start + int64(done)
 		if err := c.open(row); err != nil {
 			return err
 		}
-		n := c.limit(row, w.n-done)
-		if !w.keepsAny(done, done+n) {
+		n := c.limit(row, w.N-done)
+		if !w.KeepsAny(done, done+n) {
 			for range n {
 				c.joined.AppendNull()
 			}

@@ -7,6 +7,7 @@ import (
 	"github.com/parquet-go/parquet-go/deprecated"
 	"github.com/parquet-go/parquet-go/format"
 
+	"hq/formats/columnar"
 	"hq/vector"
 	"hq/vector/types"
 )
@@ -170,5 +171,5 @@ func (c *converter) bounds(low, high []byte) *vector.Vector {
 
 // rebases reports whether a value of the table is stored as another, being an old date.
 func (c *converter) rebases(value types.Value) bool {
-	return c.hybridDates && value.Int < gregorianStart
+	return c.hybridDates && value.Int < columnar.GregorianStart
 }

@@ -5,22 +5,20 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/parquet-go/parquet-go/format"
 
+	"hq/formats/columnar"
 	"hq/vector"
 	"hq/vector/kernel"
 )
-
-// maxBatchBytes bounds the strings of one column in a batch, which a small page can spell at great length.
-const maxBatchBytes = 1 << 30
 
 // plainDictionary is the name of dictionary coding in version 1 of the format, which is what Hive writes.
 const plainDictionary = format.PlainDictionary //nolint:staticcheck // deprecated, and still the most common
 
 var (
-	errDelta     = errors.New("malformed delta encoding")
-	errBatchSize = fmt.Errorf("the strings of one batch pass %d MB; lower hq.batch.rows", maxBatchBytes>>20)
+	errDelta = errors.New("malformed delta encoding")
 )
 
 // A stored holds values that are not NULL as the plain encoding does: side by side in data if they
@@ -36,7 +34,8 @@ type valueDecoder struct {
 	encoding format.Encoding
 	size     int // of a value; zero for byte arrays
 	data     []byte
-	done     int // values of BYTE_STREAM_SPLIT
+	done     int       // values of BYTE_STREAM_SPLIT
+	more     io.Reader // what follows data in a huge plain page, or nil
 
 	numbers, prefixes deltaDecoder // values or lengths; lengths of shared prefixes
 	previous          []byte
@@ -47,7 +46,7 @@ type valueDecoder struct {
 }
 
 func (d *valueDecoder) reset(encoding format.Encoding, physical format.Type, size int, data []byte) (err error) {
-	d.encoding, d.size, d.data, d.done = encoding, size, data, 0
+	d.encoding, d.size, d.data, d.done, d.more = encoding, size, data, 0, nil
 	switch {
 	case encoding == format.Plain:
 	case encoding == format.ByteStreamSplit && size > 0:
@@ -83,7 +82,12 @@ func (d *valueDecoder) read(n int) (*stored, error) {
 	case format.DeltaByteArray:
 		err = d.readPrefixed(n)
 	default:
-		err = d.readPlain(n)
+		for err = d.readPlain(n); d.more != nil && errors.Is(err, errShortPage); err = d.readPlain(n) {
+			if d.buf, err = extend(d.buf, d.data, d.more); err != nil {
+				break
+			}
+			d.data = d.buf
+		}
 	}
 	return &d.out, err
 }
@@ -169,8 +173,8 @@ func (d *valueDecoder) readPrefixed(n int) error {
 		if shared > len(previous) || d.size > 0 && shared+int(suffix.Len) != d.size {
 			return errDelta
 		}
-		if start > maxBatchBytes {
-			return errBatchSize
+		if start > columnar.MaxBatchBytes {
+			return columnar.ErrBatchSize
 		}
 		buf = append(append(buf, previous[:shared]...), d.out.data[suffix.Off:suffix.Off+suffix.Len]...)
 		previous = buf[start:]

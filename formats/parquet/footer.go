@@ -7,6 +7,8 @@ import (
 	"fmt"
 
 	"github.com/parquet-go/parquet-go/format"
+
+	"hq/formats/columnar"
 )
 
 const (
@@ -41,11 +43,11 @@ type rowGroup struct {
 }
 
 // read finds and indexes the footer of a file.
-func (m *footer) read(s *source) error {
-	if s.size < int64(len(magic)+trailerSize) {
+func (m *footer) read(s *columnar.Source) error {
+	if s.Size < int64(len(magic)+trailerSize) {
 		return errors.New("not a Parquet file: it is too short")
 	}
-	trailer := s.tail[len(s.tail)-trailerSize:]
+	trailer := s.Tail[len(s.Tail)-trailerSize:]
 	switch string(trailer[4:]) {
 	case magic:
 	case encryptedMagic:
@@ -54,15 +56,15 @@ func (m *footer) read(s *source) error {
 		return errors.New("not a Parquet file, or a truncated one: it does not end in PAR1")
 	}
 	size := int64(binary.LittleEndian.Uint32(trailer)) + trailerSize
-	if size > s.size-int64(len(magic)) {
-		return fmt.Errorf("the footer claims %d bytes of a file of %d", size, s.size)
+	if size > s.Size-int64(len(magic)) {
+		return fmt.Errorf("the footer claims %d bytes of a file of %d", size, s.Size)
 	}
-	if size > int64(len(s.tail)) {
-		if err := s.loadTail(size); err != nil {
+	if size > int64(len(s.Tail)) {
+		if err := s.LoadTail(size); err != nil {
 			return err
 		}
 	}
-	return m.parse(s.tail[len(s.tail)-int(size) : len(s.tail)-trailerSize])
+	return m.parse(s.Tail[len(s.Tail)-int(size) : len(s.Tail)-trailerSize])
 }
 
 func (m *footer) parse(data []byte) error {
@@ -184,7 +186,7 @@ type chunkStats struct {
 }
 
 // parse decodes a ColumnChunk.
-func (k *chunk) parse(data []byte, s *source) error {
+func (k *chunk) parse(data []byte, s *columnar.Source) error {
 	*k = chunk{stats: chunkStats{nulls: -1}}
 	c := cursor{data: data}
 	for f := (field{}); c.next(&f); {
@@ -211,7 +213,7 @@ func (k *chunk) parse(data []byte, s *source) error {
 			c.skip(f)
 		}
 	}
-	if k.offset < int64(len(magic)) || !s.holds(k.offset, k.size) {
+	if k.offset < int64(len(magic)) || !s.Holds(k.offset, k.size) {
 		return fmt.Errorf("a column chunk of %d bytes at offset %d lies outside the file", k.size, k.offset)
 	}
 	return c.err()

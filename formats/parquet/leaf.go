@@ -8,6 +8,7 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
+	"hq/formats/columnar"
 	"hq/vector"
 	"hq/vector/kernel"
 	"hq/vector/types"
@@ -20,9 +21,9 @@ var errLevel = errors.New("a level is beyond the schema's")
 type leaf struct {
 	field   *element
 	convert *converter // nil if only the levels are wanted
-	source  *source
+	source  *columnar.Source
 	chunk   chunk
-	view    view
+	view    columnar.View
 
 	page               page
 	pageStart, pageEnd int64 // the entries of the open page
@@ -37,9 +38,10 @@ type leaf struct {
 	rowCodes []uint32
 	plain    *vector.Vector
 
-	nulls          vector.Bitmap
-	dense, indexes []uint32
-	spread         *vector.Vector
+	nulls   vector.Bitmap
+	dense   []uint32
+	indexes columnar.ValueIndexes
+	spread  *vector.Vector
 }
 
 // A dictionary holds the values of a dictionary page, in the table's type.
@@ -77,7 +79,7 @@ func (d *dictionary) addNull() {
 	}
 }
 
-func newLeaf(field *element, convert *converter, s *source) *leaf {
+func newLeaf(field *element, convert *converter, s *columnar.Source) *leaf {
 	l := &leaf{field: field, convert: convert, source: s}
 	if convert == nil {
 		return l
@@ -96,7 +98,7 @@ func (l *leaf) start(metadata []byte, rows int64) error {
 	if err := l.chunk.parseFor(l.field, metadata, rows, l.source); err != nil {
 		return err
 	}
-	l.view.reset()
+	l.view.Reset()
 	l.page, l.pageStart, l.pageEnd, l.position, l.loaded = page{offset: l.chunk.offset, body: l.chunk.offset}, 0, 0, 0, false
 	if !l.isBoolean() {
 		l.dictionary.serial = 0
@@ -105,7 +107,7 @@ func (l *leaf) start(metadata []byte, rows int64) error {
 }
 
 // parseFor is parse, and checks the chunk against its field and the rows of its group.
-func (k *chunk) parseFor(field *element, metadata []byte, rows int64, s *source) error {
+func (k *chunk) parseFor(field *element, metadata []byte, rows int64, s *columnar.Source) error {
 	err := k.parse(metadata, s)
 	switch {
 	case err != nil:
@@ -115,7 +117,7 @@ func (k *chunk) parseFor(field *element, metadata []byte, rows int64, s *source)
 		err = fmt.Errorf("%d values for %d rows", k.values, rows)
 	}
 	if err != nil {
-		return s.blame(-1, fmt.Errorf("column %s: %w", field.path, err))
+		return s.Blame(-1, fmt.Errorf("column %s: %w", field.path, err))
 	}
 	return nil
 }
@@ -124,7 +126,7 @@ func (l *leaf) blame(err error) error {
 	if err == nil {
 		return nil
 	}
-	return l.source.blame(l.page.offset, fmt.Errorf("column %s: %w", l.field.path, err))
+	return l.source.Blame(l.page.offset, fmt.Errorf("column %s: %w", l.field.path, err))
 }
 
 // open opens the data page that holds an entry, which is not before the open page.
@@ -180,11 +182,33 @@ func (l *leaf) coded() bool {
 
 // load decompresses the open page, and starts its decoders.
 func (l *leaf) load() error {
+	l.loaded, l.position = true, l.pageStart
+	if l.page.streams(&l.chunk) {
+		return l.loadHuge()
+	}
 	levels, data, err := l.page.contents(l.source, &l.view, &l.chunk, &l.buf)
 	if err != nil {
 		return err
 	}
-	l.loaded, l.position = true, l.pageStart
+	return l.startDecoders(levels, data)
+}
+
+// loadHuge decompresses little more of the open page than its levels, and leaves the rest to l.values.
+func (l *leaf) loadHuge() error {
+	levels, rest, err := l.page.stream(l.source, &l.chunk)
+	for l.buf = l.buf[:0]; err == nil; {
+		if l.buf, err = extend(l.buf, l.buf, rest); err != nil {
+			break
+		}
+		if err := l.startDecoders(levels, l.buf); !errors.Is(err, errShortPage) {
+			l.values.more = rest
+			return err
+		}
+	}
+	return err
+}
+
+func (l *leaf) startDecoders(levels, data []byte) (err error) {
 	if l.page.kind == format.DataPageV2 {
 		l.reps.reset(levels[:l.page.repSize], levelWidth(l.field.rep))
 		l.defs.reset(levels[l.page.repSize:], levelWidth(l.field.def))
@@ -309,9 +333,9 @@ func (l *leaf) decode(n int) error {
 		l.plain = l.convert.run(values)
 		return nil
 	case present == 0:
-		fillNulls(l.spread, n)
+		columnar.FillNulls(l.spread, n)
 	default:
-		l.spread.Gather(l.convert.run(values), l.valueIndexes(n, present))
+		l.spread.Gather(l.convert.run(values), l.indexes.Of(l.nulls, n, present))
 		l.spread.Nulls.Or(l.nulls)
 	}
 	l.plain = l.spread
@@ -334,7 +358,7 @@ func (l *leaf) decodeCodes(n, present int) error {
 	case present == n:
 		return nil
 	case present > 0:
-		kernel.Gather(l.rowCodes, codes, l.valueIndexes(n, present))
+		kernel.Gather(l.rowCodes, codes, l.indexes.Of(l.nulls, n, present))
 	}
 	l.dictionary.addNull()
 	for w, word := range l.nulls {
@@ -345,28 +369,10 @@ func (l *leaf) decodeCodes(n, present int) error {
 	return nil
 }
 
-// valueIndexes returns, for each of n rows, its position among those that are not NULL; for a NULL, any.
-func (l *leaf) valueIndexes(n, present int) []uint32 {
-	l.indexes = vector.Resized(l.indexes, len(l.nulls)<<6)
-	next := uint32(0)
-	for w, word := range l.nulls {
-		indexes := (*[64]uint32)(l.indexes[w<<6:])
-		for i := range indexes {
-			indexes[i] = next
-			next += uint32(^word & 1)
-			word >>= 1
-		}
-	}
-	for i := n - 1; l.indexes[i] == uint32(present); i-- {
-		l.indexes[i] = 0
-	}
-	return l.indexes[:n]
-}
-
 // appendDecoded appends copies of the rows that decode gave.
 func (l *leaf) appendDecoded(dst *vector.Vector) error {
-	if dst.Type.Layout() == types.LayoutBytes && len(dst.Data)+l.decodedBytes() > maxBatchBytes {
-		return errBatchSize
+	if dst.Type.Layout() == types.LayoutBytes && len(dst.Data)+l.decodedBytes() > columnar.MaxBatchBytes {
+		return columnar.ErrBatchSize
 	}
 	if l.plain != nil {
 		dst.AppendRange(l.plain, 0, l.plain.N)
@@ -385,12 +391,4 @@ func (l *leaf) decodedBytes() int {
 		total += int(l.dictionary.base.Spans[code].Len)
 	}
 	return total
-}
-
-// fillNulls makes v n NULLs.
-func fillNulls(v *vector.Vector, n int) {
-	v.Reset()
-	for range n {
-		v.AppendNull()
-	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
+	"hq/formats/columnar"
 	"hq/internal/fault"
 	"hq/vector"
 	"hq/vector/types"
@@ -39,7 +40,7 @@ type leafWriter struct {
 	values     *vector.Vector // those that are not NULL; only the distinct ones while coding
 	coding     bool
 	codes      []uint32
-	interner   interner
+	interner   columnar.Interner
 	rest       int // row groups until a dictionary is tried again
 
 	breaks    []pageBreak
@@ -63,7 +64,7 @@ func newLeafWriter(t *types.Type, e *format.SchemaElement, at nesting) *leafWrit
 }
 
 func (l *leafWriter) size() int64 {
-	return l.values.Size() + l.present.Size() + l.interner.size() + int64(cap(l.pages)+cap(l.defs)+cap(l.reps)+4*(cap(l.codes)+cap(l.rows)))
+	return l.values.Size() + l.present.Size() + l.interner.Size() + int64(cap(l.pages)+cap(l.defs)+cap(l.reps)+4*(cap(l.codes)+cap(l.rows)))
 }
 
 // addColumn adds all the rows of a column that is not nested.
@@ -118,7 +119,7 @@ func (l *leafWriter) addValues(v *vector.Vector) {
 		l.values.AppendRange(v, 0, v.N)
 		return
 	}
-	l.codes = l.interner.appendCodes(l.codes, v, l.values)
+	l.codes = l.interner.AppendCodes(l.codes, v, l.values)
 }
 
 // endCoding keeps the dictionary and encodes its pages, or else spells out its codes, if they come to
@@ -211,7 +212,7 @@ func (l *leafWriter) finish(encoder *pageEncoder, offset int64) (format.ColumnMe
 
 	l.chunk, l.pages = format.ColumnMetaData{}, l.pages[:0]
 	l.extremes.Reset()
-	l.interner.reset()
+	l.interner.Reset()
 	l.coding, l.rest = l.rest == 0 && l.physical != format.Boolean, max(0, l.rest-1)
 	return chunk, pages, err
 }
@@ -234,7 +235,7 @@ func (l *leafWriter) encodePages(encoder *pageEncoder) error {
 		}
 		from = to
 	}
-	appendExtremes(l.extremes, l.values)
+	columnar.AppendExtremes(l.extremes, l.values)
 	l.defs, l.reps, l.codes, l.breaks, l.sinceRows = l.defs[:0], l.reps[:0], l.codes[:0], l.breaks[:0], 0
 	l.values.Reset()
 	return nil
@@ -266,8 +267,8 @@ func (l *leafWriter) encodePage(encoder *pageEncoder, from, to pageBreak) error 
 }
 
 func (l *leafWriter) addPage(encoder *pageEncoder, header format.PageHeader) error {
-	if len(encoder.body) > maxBatchBytes {
-		return fault.Errorf(fault.Runtime, "column %s: %w", l.at.path[0], errBatchSize)
+	if len(encoder.body) > columnar.MaxBatchBytes {
+		return fault.Errorf(fault.Runtime, "column %s: %w", l.at.path[0], columnar.ErrBatchSize)
 	}
 	encoded, stored, err := encoder.encode(header)
 	l.pages = append(append(l.pages, encoded...), stored...)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
+	"hq/formats/columnar"
 	"hq/vector"
 )
 
@@ -61,27 +62,27 @@ func (c *nestedColumn) start(group *openGroup) error {
 
 func (c *nestedColumn) limit(_ int64, n int) int { return min(n, c.maxRows) }
 
-func (c *nestedColumn) read(w *window) (*vector.Vector, error) {
-	if c.decodedAt != w.start {
-		c.decodedAt = w.start
+func (c *nestedColumn) read(w *columnar.Window) (*vector.Vector, error) {
+	if c.decodedAt != w.Start {
+		c.decodedAt = w.Start
 		c.root.out.Reset()
 		for _, l := range c.leaves {
-			if err := l.readRows(w.start, w.n); err != nil {
+			if err := l.readRows(w.Start, w.N); err != nil {
 				return nil, l.blame(err)
 			}
 		}
-		if !c.root.assemble(w.n) {
+		if !c.root.assemble(w.N) {
 			return nil, c.leaves[0].blame(errShape)
 		}
 	}
-	return pickVector(c.out, c.root.out, w), nil
+	return columnar.PickVector(c.out, c.root.out, w), nil
 }
 
 // assemble gives the node's vector its n rows, once the leaves have theirs, and reports whether the levels agree.
 func (d *node) assemble(n int) bool {
 	switch {
 	case d.levels == nil:
-		fillNulls(d.out, n)
+		columnar.FillNulls(d.out, n)
 		return true
 	case !d.out.Type.IsNested():
 		return d.out.N == n

@@ -12,10 +12,16 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"hq/formats/codec"
+	"hq/formats/columnar"
 	"hq/vector"
 )
 
 const maxPageHeader = 16 << 20 // old writers put whole values in it, as statistics
+
+var (
+	errChecksum = errors.New("the page does not match its checksum")
+	errCodec    = errors.New("this codec is not supported")
+)
 
 // A page is the header of a page, and its place.
 type page struct {
@@ -33,12 +39,12 @@ type page struct {
 func (p *page) end() int64 { return p.body + p.storedSize }
 
 // read reads the header at an offset of a column chunk that ends at limit.
-func (p *page) read(s *source, v *view, offset, limit int64) error {
+func (p *page) read(s *columnar.Source, v *columnar.View, offset, limit int64) error {
 	if offset >= limit {
 		return errors.New("the column chunk ends before its last value")
 	}
 	for need := int64(1); ; {
-		data, err := v.bytes(s, offset, need, limit)
+		data, err := v.Bytes(s, offset, need, limit)
 		if err != nil {
 			return err
 		}
@@ -48,7 +54,7 @@ func (p *page) read(s *source, v *view, offset, limit int64) error {
 		if p.body = offset + int64(c.pos); !c.bad {
 			break
 		}
-		if need = min(2*int64(len(data)), s.size-offset); need <= int64(len(data)) || need > maxPageHeader {
+		if need = min(2*int64(len(data)), s.Size-offset); need <= int64(len(data)) || need > maxPageHeader {
 			return fmt.Errorf("page header: %w", errThrift)
 		}
 	}
@@ -109,18 +115,18 @@ func (p *page) parseDetails(c *cursor, v2 bool) {
 
 // contents returns the levels of a version 2 page, and the rest of any page decompressed. They lie in
 // v or in *buf.
-func (p *page) contents(s *source, v *view, k *chunk, buf *[]byte) (levels, data []byte, err error) {
+func (p *page) contents(s *columnar.Source, v *columnar.View, k *chunk, buf *[]byte) (levels, data []byte, err error) {
 	split, limit := p.defSize+p.repSize, k.offset+k.size
 	compressed := k.codec != format.Uncompressed && !p.uncompressed
-	if compressed && split == 0 && p.storedSize > smallExtent+readAhead {
-		v, limit = &s.passing, 0
+	if compressed && split == 0 && p.storedSize > columnar.SmallExtent {
+		v, limit = &s.Passing, 0
 	}
-	if data, err = v.bytes(s, p.body, p.storedSize, limit); err != nil {
+	if data, err = v.Bytes(s, p.body, p.storedSize, limit); err != nil {
 		return nil, nil, err
 	}
 	data = data[:p.storedSize]
 	if p.hasCRC && crc32.ChecksumIEEE(data) != p.crc {
-		return nil, nil, errors.New("the page does not match its checksum")
+		return nil, nil, errChecksum
 	}
 	if split > min(p.storedSize, p.size) {
 		return nil, nil, errShortPage
@@ -157,7 +163,7 @@ func decompress(compression format.CompressionCodec, dst, src []byte, size int) 
 	case format.Brotli:
 		block = brotliBlock
 	default:
-		return dst, errors.New("this codec is not supported")
+		return dst, errCodec
 	}
 	if size > cap(dst) {
 		if size > trustedRatio*len(src)+trustedSlack && !expandsTo(compression, src, size) {
@@ -171,23 +177,10 @@ func decompress(compression format.CompressionCodec, dst, src []byte, size int) 
 
 // expandsTo reports whether src decompresses to at least size bytes.
 func expandsTo(compression format.CompressionCodec, src []byte, size int) bool {
-	var stream io.Reader
-	switch compression {
-	case format.Brotli:
-		stream = brotli.NewReader(bytes.NewReader(src))
-	case format.Gzip, format.Zstd:
-		name := map[format.CompressionCodec]string{format.Gzip: "page.gz", format.Zstd: "page.zst"}[compression]
-		c, err := codec.ByExtension(name)
-		if err == nil {
-			stream, err = new(codec.Decompressor).Open(c, bytes.NewReader(src))
-		}
-		if err != nil {
-			return false
-		}
-	default:
-		return false
+	stream, err := openStream(compression, bytes.NewReader(src))
+	if err == nil {
+		_, err = io.CopyN(io.Discard, stream, int64(size))
 	}
-	_, err := io.CopyN(io.Discard, stream, int64(size))
 	return err == nil
 }
 

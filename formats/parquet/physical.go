@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"time"
 
+	"hq/formats/columnar"
 	"hq/vector"
 	"hq/vector/kernel"
 	"hq/vector/types"
@@ -29,7 +30,7 @@ func (c *converter) int32s(s *stored) *vector.Vector {
 	}
 	if c.hybridDates {
 		for i, days := range ints {
-			if days < gregorianStart {
+			if days < columnar.GregorianStart {
 				ints[i] = types.HybridToProleptic(days)
 			}
 		}
@@ -59,7 +60,7 @@ func (c *converter) uint64s(s *stored) *vector.Vector {
 	for i, x := range intsOf(s.data) {
 		c.own.Wides[i] = types.Int128{Lo: uint64(x)}
 	}
-	return narrowed(c.own)
+	return columnar.Narrowed(c.own)
 }
 
 func (c *converter) floats(s *stored) *vector.Vector {
@@ -136,7 +137,7 @@ func (c *converter) decimals(s *stored) *vector.Vector {
 			b := data[i*size:][:size]
 			wides[i] = types.Int128{Hi: int64(binary.BigEndian.Uint64(b)) >> unused, Lo: binary.BigEndian.Uint64(b[size-8:])}
 		}
-		if narrowed(v).Enc == vector.Narrow {
+		if columnar.Narrowed(v).Enc == vector.Narrow {
 			return v
 		}
 		for i, x := range wides {
@@ -154,9 +155,9 @@ func (c *converter) decimals(s *stored) *vector.Vector {
 			span = s.spans[i]
 		}
 		x, ok := types.FromBigEndian(data[span.Off : span.Off+span.Len])
-		appendWide(v, x, ok && x.Fits(v.Type.Precision))
+		columnar.AppendWide(v, x, ok && x.Fits(v.Type.Precision))
 	}
-	return narrowed(v)
+	return columnar.Narrowed(v)
 }
 
 // int96s reads nanoseconds of the day, and a Julian day.
@@ -201,30 +202,4 @@ func splitCount(x, perSecond int64) types.Int128 {
 	seconds, rest := x/perSecond, x%perSecond
 	borrow := rest >> 63
 	return types.Int128{Hi: seconds + borrow, Lo: uint64((rest + borrow&perSecond) * (types.NanosPerSecond / perSecond))}
-}
-
-// appendWide appends x if it is ok, and otherwise NULL.
-func appendWide(v *vector.Vector, x types.Int128, ok bool) {
-	if ok {
-		v.AppendWide(x)
-	} else {
-		v.AppendNull()
-	}
-}
-
-// narrowed makes a flat DECIMAL narrow if it is wide and all its values allow.
-func narrowed(v *vector.Vector) *vector.Vector {
-	if v.Type.Kind != types.KindDecimal || len(v.Wides) == 0 {
-		return v
-	}
-	ints := vector.Resized(v.Ints, v.N)
-	for i, x := range v.Wides {
-		var fits bool
-		if ints[i], fits = x.Narrow(); !fits {
-			v.Ints = ints[:0]
-			return v
-		}
-	}
-	v.Enc, v.Ints, v.Wides = vector.Narrow, ints, v.Wides[:0]
-	return v
 }

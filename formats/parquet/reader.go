@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"hq/formats"
+	"hq/formats/columnar"
 	"hq/vector"
 	"hq/vector/types"
 )
@@ -21,7 +22,7 @@ type Format struct{}
 // NewReader returns a reader for one worker.
 func (Format) NewReader(options *formats.ReadOptions) (formats.Reader, error) {
 	r := &reader{options: options, settings: readTimeSettings(options.Env)}
-	r.byPosition = strings.EqualFold(option(options.Env, options.Storage, "parquet.column.index.access"), "true")
+	r.byPosition = strings.EqualFold(columnar.Option(options.Env, options.Storage, "parquet.column.index.access"), "true")
 	for _, position := range options.Columns {
 		t := types.BigInt
 		if position != formats.OffsetColumn {
@@ -36,21 +37,13 @@ func (Format) NewReader(options *formats.ReadOptions) (formats.Reader, error) {
 	return r, nil
 }
 
-// option returns a property of the table, or else the setting of that name.
-func option(env formats.Env, storage *formats.Storage, name string) string {
-	if value, ok := storage.Properties[name]; ok {
-		return strings.TrimSpace(value)
-	}
-	return strings.TrimSpace(env.Setting(name))
-}
-
 type reader struct {
 	options    *formats.ReadOptions
 	byPosition bool
 	settings   timeSettings
 	stages     []*stage
 
-	source source
+	source columnar.Source
 	opened formats.File // the file that footer and starts describe
 	footer footer
 	starts []int64 // the offset of each row group
@@ -63,7 +56,7 @@ type reader struct {
 
 	group    openGroup
 	excluded []rowRange // by the page index, in order
-	window   window
+	window   columnar.Window
 	batch    vector.Batch
 	heldRows []int // for each column of batch, the rows that it has of the window; zero if it is stale
 	passed   vector.Bitmap
@@ -80,7 +73,7 @@ func (r *reader) Read(f formats.File, start, end int64, emit func(*vector.Batch)
 	if f != r.opened {
 		r.opened = nil
 		if err := r.open(f); err != nil {
-			return r.source.blame(-1, err)
+			return r.source.Blame(-1, err)
 		}
 		r.opened = f
 	}
@@ -96,7 +89,7 @@ func (r *reader) Read(f formats.File, start, end int64, emit func(*vector.Batch)
 }
 
 func (r *reader) open(f formats.File) error {
-	if err := r.source.open(f); err != nil {
+	if err := r.source.Open(f); err != nil {
 		return err
 	}
 	if err := r.footer.read(&r.source); err != nil {
@@ -192,9 +185,9 @@ func (r *reader) readWindow(row, limit int64, emit func(*vector.Batch) error) (i
 		n = c.limit(row, n)
 	}
 	w, end := &r.window, row+int64(n)
-	w.reset(row, n)
+	w.Reset(row, n)
 	clear(r.heldRows)
-	if err := r.filter(); err != nil || w.count == 0 {
+	if err := r.filter(); err != nil || w.Count == 0 {
 		return end, err
 	}
 	for i := range r.options.Outputs {
@@ -202,7 +195,7 @@ func (r *reader) readWindow(row, limit int64, emit func(*vector.Batch) error) (i
 			return end, err
 		}
 	}
-	r.batch.N = w.count
+	r.batch.N = w.Count
 	return end, emit(&r.batch)
 }
 
@@ -211,15 +204,15 @@ func (r *reader) readWindow(row, limit int64, emit func(*vector.Batch) error) (i
 func (r *reader) filter() error {
 	w := &r.window
 	for _, s := range r.stages {
-		if s.settled && s.passing != passAll && w.count > 0 {
+		if s.settled && s.verdict.Passing != columnar.PassAll && w.Count > 0 {
 			if err := s.scalar.decodeWindow(w); err != nil {
 				return err
 			}
-			w.keepCodes(s.scalar.rowCodes, s.set)
+			w.KeepCodes(s.scalar.rowCodes, s.verdict.Codes)
 		}
 	}
 	for _, s := range r.stages {
-		if s.settled || w.count == 0 {
+		if s.settled || w.Count == 0 {
 			continue
 		}
 		for _, i := range s.columns {
@@ -227,23 +220,23 @@ func (r *reader) filter() error {
 				return err
 			}
 		}
-		r.batch.N = w.count
+		r.batch.N = w.Count
 		if err := s.filter.Select(&r.batch, &r.passed); err != nil {
 			return err
 		}
-		w.narrow(r.passed)
+		w.Narrow(r.passed)
 	}
 	return nil
 }
 
 // fill makes a column of the batch the kept rows of the window.
 func (r *reader) fill(i int) error {
-	if r.heldRows[i] == r.window.count {
+	if r.heldRows[i] == r.window.Count {
 		return nil
 	}
 	v, err := r.columns[i].read(&r.window)
 	if err == nil {
-		r.batch.Cols[i], r.heldRows[i] = v, r.window.count
+		r.batch.Cols[i], r.heldRows[i] = v, r.window.Count
 	}
 	return err
 }

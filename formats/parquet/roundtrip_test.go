@@ -30,7 +30,7 @@ func randomValue(r *rand.Rand, t *types.Type, variety int, nulls float64) types.
 		return types.Null
 	}
 	var v types.Value
-	x := int64(uint64(r.IntN(variety)) * spreadKey)
+	x := int64(uint64(r.IntN(variety)) * 0x9e3779b97f4a7c15)
 	switch t.Kind {
 	case types.KindBoolean:
 		v.Int = x >> 40 & 1
@@ -82,7 +82,7 @@ func randomFilter(r *rand.Rand, storage *formats.Storage) *rowFilter {
 	}
 	return where(column, func(v types.Value) bool {
 		key := salt + uint64(v.Int) + v.Wide.Lo + math.Float64bits(v.Float)>>30 + uint64(len(v.Str)+len(v.Elems))
-		return key*spreadKey>>32%100 < share
+		return key*0x9e3779b97f4a7c15>>32%100 < share
 	})
 }
 

@@ -96,7 +96,7 @@ func (r *reader) excludePages() error {
 		for i, position := range s.columns {
 			if c, ok := r.columns[position].(*scalarColumn); ok && c.chunk.columnIndex.size > 0 && c.chunk.offsetIndex.size > 0 {
 				if err := r.excludeByIndex(s, &s.stats[i], c); err != nil {
-					return r.source.blame(c.chunk.columnIndex.offset, fmt.Errorf("page index of column %s: %w", c.field.path, err))
+					return r.source.Blame(c.chunk.columnIndex.offset, fmt.Errorf("page index of column %s: %w", c.field.path, err))
 				}
 			}
 		}
@@ -145,7 +145,7 @@ func (r *reader) excludeByIndex(s *stage, stats *formats.Statistics, c *scalarCo
 
 // readIndex decodes a structure that lies in the file. Its strings are valid until c's next read.
 func (c *scalarColumn) readIndex(at extent, v any) error {
-	data, err := c.view.bytes(c.source, at.offset, at.size, 0)
+	data, err := c.view.Bytes(c.source, at.offset, at.size, 0)
 	if err == nil {
 		_, err = unmarshal(data[:at.size], v)
 	}
@@ -184,7 +184,7 @@ func (c *scalarColumn) mayContain(value types.Value) bool {
 func (c *scalarColumn) loadBloomFilter() {
 	var header format.BloomFilterHeader
 	offset := c.chunk.bloomOffset
-	data, err := c.view.bytes(c.source, offset, min(bloomHeaderGuess, c.source.size-offset), 0)
+	data, err := c.view.Bytes(c.source, offset, min(bloomHeaderGuess, c.source.Size-offset), 0)
 	if err != nil {
 		return
 	}
@@ -194,7 +194,7 @@ func (c *scalarColumn) loadBloomFilter() {
 	if err != nil || !plain || header.Algorithm.Value == nil || header.Hash.Value == nil || size%bloom.BlockSize != 0 || size > maxBloomFilter {
 		return
 	}
-	if data, err = c.view.bytes(c.source, offset+int64(skip), int64(size), 0); err == nil && size > 0 {
+	if data, err = c.view.Bytes(c.source, offset+int64(skip), int64(size), 0); err == nil && size > 0 {
 		c.bloom.blocks = vector.Resized(c.bloom.blocks, size/bloom.BlockSize)
 		copy(c.bloom.blocks.Bytes(), data)
 	}

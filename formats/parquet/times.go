@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"hq/formats"
+	"hq/formats/columnar"
 	"hq/vector"
 	"hq/vector/types"
 )
@@ -18,9 +19,8 @@ const (
 )
 
 const (
-	julianEpoch    = 2440588     // the Julian day of 1970-01-01
-	gregorianStart = -141427     // 1582-10-15, from which the hybrid and proleptic calendars agree
-	year1900       = -2208988800 // before which java.util.TimeZone knows no history
+	julianEpoch = 2440588     // the Julian day of 1970-01-01
+	year1900    = -2208988800 // before which java.util.TimeZone knows no history
 )
 
 // timeSettings are what the session says of files that say nothing themselves.
@@ -117,7 +117,7 @@ func (c *clock) adjust(v *vector.Vector) *vector.Vector {
 		case !types.HoldsSeconds(t.Hi):
 			v.Wides[i] = types.Int128{}
 			v.Nulls.Add(i)
-		case shifts || t.Hi < gregorianStart*types.SecondsPerDay:
+		case shifts || t.Hi < columnar.GregorianStart*types.SecondsPerDay:
 			v.Wides[i] = c.convert(t)
 		}
 	}
@@ -137,9 +137,8 @@ func (c *clock) convert(t types.Int128) types.Int128 {
 }
 
 func (c *clock) rebase(t types.Int128) types.Int128 {
-	if c.hybrid && t.Hi < gregorianStart*types.SecondsPerDay {
-		days := types.DateOf(t)
-		t.Hi += (types.HybridToProleptic(days) - days) * types.SecondsPerDay
+	if c.hybrid {
+		return columnar.Proleptic(t)
 	}
 	return t
 }

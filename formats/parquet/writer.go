@@ -13,6 +13,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"hq/formats"
+	"hq/formats/columnar"
 	"hq/internal/fault"
 	"hq/vector"
 )
@@ -38,7 +39,7 @@ var (
 )
 
 func chooseCompression(options *formats.WriteOptions) (format.CompressionCodec, compressor, error) {
-	switch name := option(options.Env, options.Storage, "parquet.compression"); strings.ToUpper(name) {
+	switch name := columnar.Option(options.Env, options.Storage, "parquet.compression"); strings.ToUpper(name) {
 	case "", "UNCOMPRESSED", "NONE":
 		return format.Uncompressed, nil, nil
 	case "SNAPPY":

@@ -1,4 +1,4 @@
-package parquet
+package columnar
 
 import (
 	"bytes"
@@ -20,8 +20,8 @@ const (
 	hashedString = 1 << 63
 )
 
-// An interner numbers the distinct values of a column chunk, by open addressing.
-type interner struct {
+// An Interner numbers the distinct values of a column chunk, by open addressing. It belongs to one writer.
+type Interner struct {
 	slots  []uint32 // a code plus one, or zero
 	keys   []uint64 // of each code
 	batch  []uint64 // the keys of the rows in hand
@@ -31,17 +31,19 @@ type interner struct {
 	known  []uint32 // the code of each row of the dictionary with baseID, or unknownCode
 }
 
-func (t *interner) size() int64 {
+// Size returns the bytes of memory that t holds.
+func (t *Interner) Size() int64 {
 	return int64(4*(cap(t.slots)+cap(t.known)) + 8*(cap(t.keys)+cap(t.batch)))
 }
 
-func (t *interner) reset() {
+// Reset forgets all values.
+func (t *Interner) Reset() {
 	clear(t.slots)
 	t.keys, t.baseID = t.keys[:0], 0
 }
 
-// appendCodes appends the code of each row of v, which has no NULL, and adds new values to distinct.
-func (t *interner) appendCodes(codes []uint32, v, distinct *vector.Vector) []uint32 {
+// AppendCodes appends the code of each row of v, which has no NULL, and adds new values to distinct.
+func (t *Interner) AppendCodes(codes []uint32, v, distinct *vector.Vector) []uint32 {
 	if t.flat == nil {
 		t.flat, t.seed, t.slots = vector.New(v.Type), maphash.MakeSeed(), make([]uint32, 64)
 	}
@@ -61,7 +63,7 @@ func (t *interner) appendCodes(codes []uint32, v, distinct *vector.Vector) []uin
 }
 
 // recall translates the codes of a dictionary vector, and reports whether all have been met before.
-func (t *interner) recall(codes []uint32, v *vector.Vector) bool {
+func (t *Interner) recall(codes []uint32, v *vector.Vector) bool {
 	if v.BaseID != t.baseID {
 		t.baseID, t.known = v.BaseID, vector.Resized(t.known, v.Base.N)
 		kernel.Fill(t.known, unknownCode)
@@ -69,7 +71,7 @@ func (t *interner) recall(codes []uint32, v *vector.Vector) bool {
 	return kernel.Lookup(codes, t.known, v.Codes) != unknownCode
 }
 
-func (t *interner) lookUp(codes []uint32, v, distinct *vector.Vector) {
+func (t *Interner) lookUp(codes []uint32, v, distinct *vector.Vector) {
 	exact := t.computeKeys(v)
 	for i := 0; i < len(codes); i++ {
 		if exact {
@@ -95,7 +97,7 @@ func (t *interner) lookUp(codes []uint32, v, distinct *vector.Vector) {
 
 // findFirstTry gives codes to the leading keys that lie in their own slots, and returns how many do.
 // It makes no call, so that its state stays in registers.
-func (t *interner) findFirstTry(codes []uint32, batch []uint64) int {
+func (t *Interner) findFirstTry(codes []uint32, batch []uint64) int {
 	slots, keys, shift := t.slots, t.keys, bits.LeadingZeros64(uint64(len(t.slots)-1))&63
 	codes = codes[:len(batch)]
 	for i, key := range batch {
@@ -109,7 +111,7 @@ func (t *interner) findFirstTry(codes []uint32, batch []uint64) int {
 }
 
 // computeKeys fills t.batch, and reports whether rows with the same key are surely the same.
-func (t *interner) computeKeys(v *vector.Vector) (exact bool) {
+func (t *Interner) computeKeys(v *vector.Vector) (exact bool) {
 	t.batch = vector.Resized(t.batch, v.N)
 	keys := t.batch
 	switch v.Type.Layout() {
@@ -149,7 +151,7 @@ func sameValue(a *vector.Vector, i int, b *vector.Vector, j int) bool {
 }
 
 // insert gives a key the next code, in an empty slot.
-func (t *interner) insert(slot, key uint64) uint32 {
+func (t *Interner) insert(slot, key uint64) uint32 {
 	t.keys = append(t.keys, key)
 	t.slots[slot] = uint32(len(t.keys))
 	if 8*len(t.keys) > len(t.slots) && len(t.slots) < cachedSlots || 4*len(t.keys) > len(t.slots) {
