@@ -48,3 +48,40 @@ func LoadWord(src []byte, offset int) uint64 {
 	}
 	return word
 }
+
+// Spread fills dst with filler where gaps has a 1 bit, and with the values of src in turn elsewhere.
+// gaps has a bit for each row of dst. src holds the values, and is at least as long as dst.
+func Spread(dst, src []uint32, gaps []uint64, filler uint32) {
+	src = src[:len(dst)]
+	if words := len(dst) >> 6; useAVX2 && words > 0 {
+		_ = gaps[words-1]
+		used := spreadAVX2(&dst[0], &src[0], &gaps[0], 8*words, filler)
+		dst, src, gaps = dst[words<<6:], src[used:], gaps[words:]
+	}
+	spreadGo(dst, src, gaps, filler)
+}
+
+func spreadGo(dst, src []uint32, gaps []uint64, filler uint32) {
+	used := 0
+	for i := range dst {
+		gap := uint32(gaps[i>>6] >> (i & 63) & 1)
+		dst[i] = src[used]&(gap-1) | filler&-gap
+		used += int(1 - gap)
+	}
+}
+
+// WidenInt32s fills dst with the signed little-endian integers of four bytes that src holds.
+func WidenInt32s(dst []int64, src []byte) {
+	src = src[:4*len(dst)]
+	if groups := len(dst) >> 3; useAVX2 && groups > 0 {
+		widenInt32sAVX2(&dst[0], &src[0], groups)
+		dst, src = dst[groups<<3:], src[groups<<5:]
+	}
+	widenInt32sGo(dst, src)
+}
+
+func widenInt32sGo(dst []int64, src []byte) {
+	for i := range dst {
+		dst[i] = int64(int32(binary.LittleEndian.Uint32(src[4*i:])))
+	}
+}

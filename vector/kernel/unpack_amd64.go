@@ -6,3 +6,9 @@ package kernel
 
 //go:noescape
 func unpackGroupsAVX2(dst *uint32, src *byte, groups int, width int) uint32
+
+//go:noescape
+func spreadAVX2(dst *uint32, src *uint32, gaps *uint64, groups int, filler uint32) (used int)
+
+//go:noescape
+func widenInt32sAVX2(dst *int64, src *byte, groups int)

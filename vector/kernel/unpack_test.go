@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"encoding/binary"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -23,6 +24,47 @@ func TestUnpackBitsAgreesWithSingleBits(t *testing.T) {
 				if largest := unpack(got, src, width); !slices.Equal(got, want) || largest != slices.Max(want) {
 					t.Fatalf("%s, width %d: got %v with largest %d, want %v", name, width, got, largest, want)
 				}
+			}
+		}
+	}
+}
+
+func TestSpreadAgreesWithSingleRows(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 300 {
+		n, share := random.IntN(400), random.IntN(11)
+		var src, want []uint32
+		gaps := make([]uint64, (n+63)/64)
+		for i := range n {
+			if random.IntN(10) < share {
+				gaps[i/64] |= 1 << (i % 64)
+				want = append(want, 7)
+			} else {
+				x := random.Uint32()
+				src, want = append(src, x), append(want, x)
+			}
+		}
+		src = append(src, make([]uint32, n-len(src))...)
+		for name, spread := range map[string]func([]uint32, []uint32, []uint64, uint32){"chosen": Spread, "twin": spreadGo} {
+			got := make([]uint32, n)
+			if spread(got, src, gaps, 7); !slices.Equal(got, want) {
+				t.Fatalf("%s: got %v, want %v", name, got, want)
+			}
+		}
+	}
+}
+
+func TestWidenInt32sKeepsSigns(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	var src []byte
+	var want []int64
+	for range 40 {
+		x := random.Uint32()
+		src, want = binary.LittleEndian.AppendUint32(src, x), append(want, int64(int32(x)))
+		for name, widen := range map[string]func([]int64, []byte){"chosen": WidenInt32s, "twin": widenInt32sGo} {
+			got := make([]int64, len(want))
+			if widen(got, src); !slices.Equal(got, want) {
+				t.Fatalf("%s: got %v, want %v", name, got, want)
 			}
 		}
 	}

@@ -1,4 +1,4 @@
-// Command unpack generates the AVX2 kernel for bit-packed integers.
+// Command unpack generates the AVX2 kernels that unpack stored integers.
 package main
 
 import (
@@ -10,6 +10,8 @@ import (
 func main() {
 	build.ConstraintExpr("!purego")
 	unpackGroups()
+	spread()
+	widen()
 	build.Generate()
 }
 
@@ -87,6 +89,71 @@ func unpackGroups() {
 	}
 	build.VMOVD(largest.AsX(), result)
 	build.Store(result, build.ReturnIndex(0))
+	build.VZEROUPPER()
+	build.RET()
+}
+
+// spread takes a byte of the bitmap a turn. A table gives, for each of its rows, which of the next
+// values it takes, or a negative number for a gap.
+func spread() {
+	table := build.GLOBL("spreadOrders", build.RODATA|build.NOPTR)
+	for gaps := range 256 {
+		var order, next uint64
+		for row := range 8 {
+			if gaps>>row&1 != 0 {
+				order |= 0x80 << (8 * row)
+			} else {
+				order, next = order|next<<(8*row), next+1
+			}
+		}
+		build.DATA(8*gaps, operand.U64(order))
+	}
+	build.TEXT("spreadAVX2", build.NOSPLIT, "func(dst, src *uint32, gaps *uint64, groups int, filler uint32) (used int)")
+	build.Pragma("noescape")
+	dst := build.Load(build.Param("dst"), build.GP64())
+	src := build.Load(build.Param("src"), build.GP64())
+	gaps := build.Load(build.Param("gaps"), build.GP64())
+	groups := build.Load(build.Param("groups"), build.GP64())
+	filler := broadcast(build.Load(build.Param("filler"), build.GP32()))
+	orders, used, bits := build.GP64(), build.GP64(), build.GP64()
+	build.LEAQ(table, orders)
+	build.XORQ(used, used)
+
+	build.Label("group")
+	order, v := build.YMM(), build.YMM()
+	build.MOVBLZX(operand.Mem{Base: gaps}, bits.As32())
+	build.VPMOVSXBD(operand.Mem{Base: orders, Index: bits, Scale: 8}, order)
+	build.VPERMD(operand.Mem{Base: src, Index: used, Scale: 4}, order, v)
+	build.VBLENDVPS(order, filler, v, v)
+	build.VMOVDQU(v, operand.Mem{Base: dst})
+	build.XORL(operand.U32(255), bits.As32())
+	build.POPCNTL(bits.As32(), bits.As32())
+	build.ADDQ(bits, used)
+	build.INCQ(gaps)
+	build.ADDQ(operand.U8(32), dst)
+	build.DECQ(groups)
+	build.JNZ(operand.LabelRef("group"))
+	build.Store(used, build.Return("used"))
+	build.VZEROUPPER()
+	build.RET()
+}
+
+func widen() {
+	build.TEXT("widenInt32sAVX2", build.NOSPLIT, "func(dst *int64, src *byte, groups int)")
+	build.Pragma("noescape")
+	dst := build.Load(build.Param("dst"), build.GP64())
+	src := build.Load(build.Param("src"), build.GP64())
+	groups := build.Load(build.Param("groups"), build.GP64())
+	build.Label("group")
+	for half := range 2 {
+		v := build.YMM()
+		build.VPMOVSXDQ(operand.Mem{Base: src, Disp: 16 * half}, v)
+		build.VMOVDQU(v, operand.Mem{Base: dst, Disp: 32 * half})
+	}
+	build.ADDQ(operand.U8(32), src)
+	build.ADDQ(operand.U8(64), dst)
+	build.DECQ(groups)
+	build.JNZ(operand.LabelRef("group"))
 	build.VZEROUPPER()
 	build.RET()
 }
