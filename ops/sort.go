@@ -52,14 +52,16 @@ func (s *Sort) Order() Order { return AnyOrder }
 // NewLocal implements Sink.
 func (s *Sort) NewLocal(context.Context) (LocalSink, error) {
 	return &localSort{
-		Sort: s, rows: vector.NewBatch(s.columns), memory: s.env.Budget.Reserve(),
+		Sort: s, memory: s.env.Budget.Reserve(),
 		worst: math.MaxUint64, firstKey: vector.New(s.columns[s.keys[0].Column]),
 	}, nil
 }
 
 type localSort struct {
 	*Sort
-	rows   *vector.Batch
+	parts  []*vector.Batch
+	rows   int   // in parts
+	size   int64 // of parts
 	memory *mem.Reservation
 	sorter order.Sorter
 	count  int64 // of all rows so far
@@ -70,25 +72,36 @@ type localSort struct {
 }
 
 func (l *localSort) Push(morsel int, b *vector.Batch) error {
-	last := len(l.columns) - 1
-	data := vector.Batch{Cols: l.rows.Cols[:last], N: l.rows.N}
+	var part *vector.Batch
 	if l.worst == math.MaxUint64 {
-		data.AppendRange(b, 0, b.N)
+		part = b.Clone()
+	} else if rows := l.contenders(b); len(rows) > 0 {
+		part = vector.NewBatch(b.Types())
+		part.AppendRows(b, rows)
 	} else {
-		data.AppendRows(b, l.contenders(b))
+		return nil
 	}
-	for ; l.rows.N < data.N; l.rows.N++ {
-		l.rows.Cols[last].AppendInt(int64(morsel)<<placeBits | l.count)
-		l.count++
+	places := vector.New(types.BigInt)
+	places.Resize(part.N)
+	for i := range places.Ints {
+		places.Ints[i] = int64(morsel)<<placeBits | (l.count + int64(i))
 	}
-	if l.top > 0 && l.rows.N >= 2*l.top+l.env.BatchRows {
-		l.keepTop()
+	l.count, part.Cols = l.count+int64(part.N), append(part.Cols, places)
+	l.add(part)
+	if l.top > 0 && l.rows >= 2*l.top+l.env.BatchRows {
+		if err := l.keepTop(); err != nil {
+			return err
+		}
 	}
-	// A sort in memory joins the workers' rows, which takes as much again.
-	if l.env.mayCollect(l.memory, 2*l.rows.Size()+sortBytesPerRow*int64(l.rows.N)) {
+	// Joining the parts takes as much again.
+	if l.env.mayCollect(l.memory, 2*l.size+sortBytesPerRow*int64(l.rows)) {
 		return nil
 	}
 	return l.writeRun()
+}
+
+func (l *localSort) add(part *vector.Batch) {
+	l.parts, l.rows, l.size = append(l.parts, part), l.rows+part.N, l.size+part.Size()
 }
 
 func (l *localSort) contenders(b *vector.Batch) []uint32 {
@@ -103,10 +116,15 @@ func (l *localSort) contenders(b *vector.Batch) []uint32 {
 	return l.contender
 }
 
-func (l *localSort) sorted() []uint32 {
-	rows := vector.Sequence(nil, 0, l.rows.N)
-	l.sorter.Sort(l.rows, l.keys, rows)
-	return l.leading(rows)
+// take empties the worker, and returns its rows and the order of those that are needed.
+func (l *localSort) take() (all *vector.Batch, rows []uint32, err error) {
+	all, err = concatenate(1, l.columns, l.parts)
+	if l.parts, l.rows, l.size = nil, 0, 0; err != nil {
+		return nil, nil, err
+	}
+	rows = vector.Sequence(nil, 0, all.N)
+	l.sorter.Sort(all, l.keys, rows)
+	return all, l.leading(rows), nil
 }
 
 func (s *Sort) leading(rows []uint32) []uint32 {
@@ -116,10 +134,16 @@ func (s *Sort) leading(rows []uint32) []uint32 {
 	return rows
 }
 
-func (l *localSort) keepTop() {
+func (l *localSort) keepTop() error {
+	all, rows, err := l.take()
+	if err != nil {
+		return err
+	}
 	kept := vector.NewBatch(l.columns)
-	kept.AppendRows(l.rows, l.sorted())
-	l.rows, l.worst = kept, order.Rank(kept.Cols[l.keys[0].Column], l.keys[0], kept.N-1)
+	kept.AppendRows(all, rows)
+	l.add(kept)
+	l.worst = order.Rank(kept.Cols[l.keys[0].Column], l.keys[0], kept.N-1)
+	return nil
 }
 
 func (l *localSort) Flush() error {
@@ -138,9 +162,9 @@ func (s *Sort) Result(together int) (Source, error) {
 		}
 		return s.mergeRuns(together), nil
 	}
-	parts := make([]*vector.Batch, len(s.held))
-	for i, local := range s.held {
-		parts[i], local.rows = local.rows, nil
+	var parts []*vector.Batch
+	for _, local := range s.held {
+		parts, local.parts = append(parts, local.parts...), nil
 	}
 	all, err := concatenate(s.env.Workers, s.columns, parts)
 	if err != nil {

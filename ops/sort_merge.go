@@ -27,25 +27,24 @@ func (s *Sort) keyColumns(b *vector.Batch) *vector.Batch {
 
 // writeRun moves the worker's rows, sorted, to disk.
 func (l *localSort) writeRun() error {
-	if l.rows.N == 0 {
-		return nil
+	defer l.memory.Release()
+	all, sorted, err := l.take()
+	if l.sorter = (order.Sorter{}); len(sorted) == 0 {
+		return err
 	}
 	cursor, out := l.env.Store.NewCursor(l.columns), vector.NewBatch(l.columns)
 	cursor.ToDisk = true
 	var run []spill.Page
 	var firsts []uint32
-	for rows := range slices.Chunk(l.sorted(), pageRows) {
-		out.Gather(l.rows, rows)
+	for rows := range slices.Chunk(sorted, pageRows) {
+		out.Gather(all, rows)
 		page, err := cursor.Put(out)
 		if err != nil {
 			return err
 		}
 		run, firsts = append(run, page), append(firsts, rows[0])
 	}
-	keys, pageBytes := l.keyColumns(l.rows), l.rows.Size()/int64(len(run))
-	l.rows, l.sorter = vector.NewBatch(l.columns), order.Sorter{}
-	l.memory.Release()
-
+	keys, pageBytes := l.keyColumns(all), all.Size()*pageRows/int64(max(all.N, pageRows))
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.fences == nil {

@@ -133,6 +133,10 @@ func (v *Vector) AppendRange(src *Vector, from, to int) {
 		v.AppendRows(src.Base, v.Codes)
 		v.Codes = v.Codes[:0]
 		return
+	case layout == types.LayoutStruct:
+		for k, kid := range v.Kids {
+			kid.AppendRange(src.Kids[k], from, to)
+		}
 	case layout > types.LayoutBytes:
 		for i := from; i < to; i++ {
 			v.AppendRow(src, i)
@@ -174,6 +178,10 @@ func (v *Vector) AppendRows(src *Vector, rows []uint32) {
 		v.Wides = mem.Grow(v.Wides, len(rows))
 		for _, row := range rows {
 			v.Wides = append(v.Wides, types.Widen(src.Ints[row]))
+		}
+	case layout == types.LayoutStruct:
+		for k, kid := range v.Kids {
+			kid.AppendRows(src.Kids[k], rows)
 		}
 	case layout > types.LayoutBytes:
 		for _, row := range rows {

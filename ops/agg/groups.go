@@ -67,7 +67,7 @@ type Groups struct {
 
 // NewGroups returns groups that have seen no row.
 func (s *Spec) NewGroups() (*Groups, error) {
-	g := &Groups{spec: s}
+	g := &Groups{spec: s, accumulators: make([]udf.Accumulator, len(s.calls))}
 	if len(s.keys) > 0 {
 		g.table = hashtable.New(s.keys)
 	}
@@ -82,16 +82,18 @@ func (s *Spec) NewGroups() (*Groups, error) {
 	return g, nil
 }
 
-// Reset forgets every row.
+// Reset forgets every row. An accumulator that has a Reset of its own keeps its memory.
 func (g *Groups) Reset() {
 	if g.table != nil {
 		g.table.Reset()
 	}
-	g.accumulators = g.accumulators[:0]
-	for _, newAccumulator := range g.factories {
-		accumulator := newAccumulator()
-		accumulator.Grow(g.Len())
-		g.accumulators = append(g.accumulators, accumulator)
+	for c, newAccumulator := range g.factories {
+		if reusable, ok := g.accumulators[c].(interface{ Reset() }); ok {
+			reusable.Reset()
+		} else {
+			g.accumulators[c] = newAccumulator()
+		}
+		g.accumulators[c].Grow(g.Len())
 	}
 }
 

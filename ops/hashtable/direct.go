@@ -48,6 +48,7 @@ func (d *directIndex) insert(t *Table, keys []*vector.Vector, numbers []uint32) 
 		d.skip = d.backoff
 		return false
 	}
+	d.backoff /= 2
 	d.combinations = vector.Resized(d.combinations, len(numbers))
 	clear(d.combinations)
 	for c, v := range keys {

@@ -148,7 +148,8 @@ func NewIntSet(v *vector.Vector) *IntSet {
 		return nil
 	}
 	low, high := intRange(v)
-	if low > high || uint64(high-low) > 256*uint64(v.N)+1<<20 {
+	// A bitmap may take 32 bytes a value, and for few values up to 8 MB more.
+	if low > high || uint64(high-low) > uint64(256*v.N+min(v.N<<17, 1<<26)) {
 		return nil
 	}
 	s := &IntSet{Low: low, High: high, Bits: mem.Make[uint64](int(high-low)>>6 + 2)}

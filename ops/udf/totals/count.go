@@ -13,6 +13,7 @@ type counts struct {
 }
 
 func (a *counts) Grow(n int)  { a.n = grown(a.n, n) }
+func (a *counts) Reset()      { a.n = emptied(a.n) }
 func (a *counts) Size() int64 { return int64(8 * cap(a.n)) }
 
 func (a *counts) Update(groups []uint32, args []*vector.Vector) error {

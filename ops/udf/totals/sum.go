@@ -59,6 +59,7 @@ func sumExactly(c *udf.Call, result exactResult) {
 }
 
 func (a *exactSums) Grow(n int)  { a.sums = grown(a.sums, n) }
+func (a *exactSums) Reset()      { a.sums = emptied(a.sums) }
 func (a *exactSums) Size() int64 { return int64(24 * cap(a.sums)) }
 
 func (a *exactSums) Update(groups []uint32, args []*vector.Vector) error {
@@ -137,6 +138,7 @@ func sumFloats(c *udf.Call, result func(floatSum) float64) {
 }
 
 func (a *floatSums) Grow(n int)  { a.sums = grown(a.sums, n) }
+func (a *floatSums) Reset()      { a.sums = emptied(a.sums) }
 func (a *floatSums) Size() int64 { return int64(16 * cap(a.sums)) }
 
 func (a *floatSums) Update(groups []uint32, args []*vector.Vector) error {

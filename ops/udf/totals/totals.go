@@ -110,5 +110,11 @@ func bindAverage(c *udf.Call) error {
 	return nil
 }
 
-// grown returns s, which never shrinks, with n elements. The new ones are zero.
+// emptied returns s with no elements, and fit for grown.
+func emptied[T any](s []T) []T {
+	clear(s)
+	return s[:0]
+}
+
+// grown returns s, which is zero beyond its length, with n elements.
 func grown[T any](s []T, n int) []T { return mem.Grow(s, n-len(s))[:max(n, len(s))] }
