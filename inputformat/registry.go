@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"hq/formats"
+	"hq/formats/orc"
 	"hq/formats/parquet"
 	"hq/formats/sequencefile"
 	"hq/formats/serde"
@@ -56,7 +57,7 @@ func NewRegistry() *Registry {
 			OutputFormat: hiveIO + "parquet.MapredParquetOutputFormat", SerDe: hiveIO + "parquet.serde.ParquetHiveSerDe",
 			Format: parquet.Format{}},
 		{Name: "orc", InputFormat: hiveIO + "orc.OrcInputFormat",
-			OutputFormat: hiveIO + "orc.OrcOutputFormat", SerDe: hiveIO + "orc.OrcSerde"},
+			OutputFormat: hiveIO + "orc.OrcOutputFormat", SerDe: hiveIO + "orc.OrcSerde", Format: orc.Format{}},
 		{Name: "rcfile", InputFormat: hiveIO + "RCFileInputFormat",
 			OutputFormat: hiveIO + "RCFileOutputFormat", SerDe: hiveSerDes + "columnar.LazyBinaryColumnarSerDe"},
 		{Name: "avro", InputFormat: hiveIO + "avro.AvroContainerInputFormat",

@@ -82,8 +82,14 @@ var (
 		"Whether `1`, `0`, `t` and `f` in text files are booleans.")
 	ParquetSkipConversion = boolKey("hive.parquet.timestamp.skip.conversion", "true",
 		"Whether INT96 timestamps from writers other than parquet-mr are read without a shift of zone.")
+	AvroSkipConversion = boolKey("hive.avro.timestamp.skip.conversion", "false",
+		"Whether timestamps in an Avro file that names no zone are read without a shift of zone.")
+	AvroProlepticDefault = boolKey("hive.avro.proleptic.gregorian.default", "false",
+		"Whether dates and timestamps in an Avro file that names no calendar are proleptic Gregorian.")
 	ParquetProlepticDefault = boolKey("hive.parquet.date.proleptic.gregorian.default", "false",
 		"Whether dates in a Parquet file that names no calendar are proleptic Gregorian.")
+	ORCProlepticDefault = boolKey("orc.proleptic.gregorian.default", "false",
+		"Whether dates in an ORC file that names no calendar are proleptic Gregorian.")
 )
 
 // Writing and DDL.
@@ -98,13 +104,17 @@ var (
 	MaxDynamicPartitions = intKey("hive.exec.max.dynamic.partitions", "1000", 0, math.MaxInt32,
 		"The most partitions that one INSERT may write.")
 	CompressOutput = boolKey("hive.exec.compress.output", "false",
-		"Whether written text and SequenceFile files are compressed.")
+		"Whether written text, SequenceFile, RCFile and Avro files are compressed.")
 	OutputCodec = stringKey("mapreduce.output.fileoutputformat.compress.codec", "org.apache.hadoop.io.compress.DefaultCodec",
 		"The class of the codec for compressed output.").formerly("mapred.output.compression.codec")
 	OutputCompressionType = choiceKey("mapreduce.output.fileoutputformat.compress.type", "RECORD", []string{"NONE", "RECORD", "BLOCK"},
 		"What a compressed SequenceFile compresses at a time.").formerly("mapred.output.compression.type")
+	AvroCodec = stringKey("avro.output.codec", "deflate",
+		"The codec of compressed Avro output: null, deflate, snappy, bzip2 or zstandard.")
 	ParquetCompression = stringKey("parquet.compression", "",
 		"The codec of written Parquet files, unless the table's property of the same name is set.")
+	ORCCompression = stringKey("orc.compress", "ZLIB",
+		"The codec of written ORC files, unless the table's property of the same name is set.").formerly("hive.exec.orc.default.compress")
 	MsckPathValidation = choiceKey("hive.msck.path.validation", "throw", []string{"throw", "skip", "ignore"},
 		"What MSCK does with a directory whose name is not a partition's.")
 	TrashHours = intKey("hq.trash.hours", "24", 0, 1_000_000,

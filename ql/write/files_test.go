@@ -217,8 +217,8 @@ func TestOtherDevices(t *testing.T) {
 }
 
 func TestUnsupportedTargetsAreRefusedByName(t *testing.T) {
-	p := start(t, "CREATE TABLE o (n int) PARTITIONED BY (k int) STORED AS ORC; CREATE VIEW v AS SELECT 1; CREATE TABLE i (n int) TBLPROPERTIES ('table_type'='ICEBERG')")
-	p.wantError("INSERT INTO o SELECT 1, 1 WHERE false", "Orc")
+	p := start(t, "CREATE TABLE o (n int) PARTITIONED BY (k int) STORED AS INPUTFORMAT 'x.OwnInputFormat' OUTPUTFORMAT 'x.OwnOutputFormat'; CREATE VIEW v AS SELECT 1; CREATE TABLE i (n int) TBLPROPERTIES ('table_type'='ICEBERG')")
+	p.wantError("INSERT INTO o SELECT 1, 1 WHERE false", "OwnInputFormat")
 	p.wantError("INSERT INTO v VALUES (1)", "view")
 	p.wantError("INSERT INTO i VALUES (1)", "Iceberg")
 	p.wantError("CREATE TABLE a (n int) STORED AS ORC TBLPROPERTIES ('transactional'='true')", "transactional")
