@@ -192,7 +192,7 @@ func (v *Vector) Gather(src *Vector, rows []uint32) {
 		v.resize(len(rows))
 		v.gatherValues(src, rows)
 	}
-	v.gatherNulls(src.Nulls, rows)
+	v.gatherNulls(src, rows)
 }
 
 func (v *Vector) gatherValues(src *Vector, rows []uint32) {
@@ -216,14 +216,17 @@ func (v *Vector) gatherValues(src *Vector, rows []uint32) {
 	}
 }
 
-func (v *Vector) gatherNulls(nulls Bitmap, rows []uint32) {
+func (v *Vector) gatherNulls(src *Vector, rows []uint32) {
+	nulls := src.Nulls
 	if len(nulls) == 0 {
 		return
 	}
 	v.Nulls.Clear(len(rows))
-	for i, row := range rows {
-		if w := int(row >> 6); w < len(nulls) {
-			v.Nulls[i>>6] |= nulls[w] >> (row & 63) & 1 << (i & 63)
+	if len(nulls) >= Words(src.N) {
+		kernel.LookUpBits(v.Nulls, rows, nulls)
+	} else {
+		for i, row := range rows {
+			v.Nulls[i>>6] |= kernel.Bit(nulls.Has(int(row))) << (i & 63)
 		}
 	}
 	if !v.Nulls.Any() {

@@ -65,6 +65,10 @@ func (h *hybrid) repeats(x uint32, n int) bool {
 func (h *hybrid) read(dst []uint32) (uint32, error) {
 	var largest uint32
 	for len(dst) > 0 {
+		if h.left == 0 {
+			n, most := h.readShortRepeats(dst)
+			dst, largest = dst[n:], max(largest, most)
+		}
 		if err := h.startRun(); err != nil {
 			return 0, err
 		}
@@ -88,10 +92,36 @@ func (h *hybrid) read(dst []uint32) (uint32, error) {
 	return largest, nil
 }
 
+// shortRepeat is the longest run whose header is a single byte.
+const shortRepeat = 63
+
+// readShortRepeats reads whole repeated runs while they are short and leave room in dst, and returns
+// the number of values and the largest. DuckDB starts a run at every fourth equal value, so a sorted
+// column is little else. It stores 16 values at a time, which the next run partly overwrites.
+func (h *hybrid) readShortRepeats(dst []uint32) (n int, largest uint32) {
+	data, size := h.data, (h.width+7)>>3
+	mask := uint32(1<<(8*size) - 1)
+	for len(data) >= 5 && data[0]&0x81 == 0 && data[0] > 0 && len(dst)-n > shortRepeat+1 {
+		count, x := int(data[0]>>1), binary.LittleEndian.Uint32(data[1:])&mask
+		four := [4]uint32{x, x, x, x}
+		for at := n; at < n+count; at += 16 {
+			out := (*[16]uint32)(dst[at:])
+			*(*[4]uint32)(out[0:]), *(*[4]uint32)(out[4:]), *(*[4]uint32)(out[8:]), *(*[4]uint32)(out[12:]) = four, four, four, four
+		}
+		n, largest, data = n+count, max(largest, x), data[1+size:]
+	}
+	h.data = data
+	return n, largest
+}
+
 // readZeros makes zeros the set of the next n values, of one bit each, that are 0.
 func (h *hybrid) readZeros(zeros *vector.Bitmap, n int) error {
 	zeros.Clear(n)
 	for done := 0; done < n; {
+		// Short runs of ones, as between scattered NULLs, need no more than counting.
+		for data := h.data; h.left == 0 && n-done > shortRepeat && len(data) >= 2 && data[0]&0x81 == 0 && data[1] == 1; data = h.data {
+			done, h.data = done+int(data[0]>>1), data[2:]
+		}
 		if err := h.startRun(); err != nil {
 			return err
 		}
@@ -108,12 +138,13 @@ func (h *hybrid) readZeros(zeros *vector.Bitmap, n int) error {
 
 func (h *hybrid) markZeros(zeros vector.Bitmap, at, count int) {
 	for from := h.next; count > 0; {
-		n := min(count, 56, 64-at&63)
-		word := uint64(1)<<n - 1
+		n := min(count, 56)
+		word := uint64(1)<<(n&63) - 1
 		if h.packed != nil {
 			word &^= kernel.LoadWord(h.packed, from>>3) >> (from & 7)
 		}
 		zeros[at>>6] |= word << (at & 63)
+		zeros[(at+n-1)>>6] |= word >> 1 >> (63 - at&63)
 		at, from, count = at+n, from+n, count-n
 	}
 }

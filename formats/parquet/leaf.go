@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"math/bits"
 
 	"github.com/parquet-go/parquet-go/format"
 
@@ -38,10 +37,10 @@ type leaf struct {
 	rowCodes []uint32
 	plain    *vector.Vector
 
-	nulls   vector.Bitmap
-	dense   []uint32
-	indexes columnar.ValueIndexes
-	spread  *vector.Vector
+	nulls    vector.Bitmap
+	dense    []uint32
+	ordinals []uint32 // 0, 1, 2 and so on
+	spread   *vector.Vector
 }
 
 // A dictionary holds the values of a dictionary page, in the table's type.
@@ -335,7 +334,12 @@ func (l *leaf) decode(n int) error {
 	case present == 0:
 		columnar.FillNulls(l.spread, n)
 	default:
-		l.spread.Gather(l.convert.run(values), l.indexes.Of(l.nulls, n, present))
+		if len(l.ordinals) < n {
+			l.ordinals = vector.Sequence(l.ordinals, 0, n)
+		}
+		l.dense = vector.Resized(l.dense, n)
+		kernel.Spread(l.dense, l.ordinals, l.nulls, 0)
+		l.spread.Gather(l.convert.run(values), l.dense)
 		l.spread.Nulls.Or(l.nulls)
 	}
 	l.plain = l.spread
@@ -346,8 +350,8 @@ func (l *leaf) decodeCodes(n, present int) error {
 	l.plain, l.rowCodes = nil, vector.Resized(l.rowCodes, n)
 	codes := l.rowCodes
 	if present < n {
-		l.dense = vector.Resized(l.dense, present)
-		codes = l.dense
+		l.dense = vector.Resized(l.dense, n)
+		codes = l.dense[:present]
 	}
 	largest, err := l.codes.read(codes)
 	switch {
@@ -355,16 +359,9 @@ func (l *leaf) decodeCodes(n, present int) error {
 		return err
 	case present > 0 && int(largest) >= l.dictionary.size:
 		return fmt.Errorf("code %d is beyond a dictionary of %d values", largest, l.dictionary.size)
-	case present == n:
-		return nil
-	case present > 0:
-		kernel.Gather(l.rowCodes, codes, l.indexes.Of(l.nulls, n, present))
-	}
-	l.dictionary.addNull()
-	for w, word := range l.nulls {
-		for ; word != 0; word &= word - 1 {
-			l.rowCodes[w<<6+bits.TrailingZeros64(word)] = uint32(l.dictionary.size)
-		}
+	case present < n:
+		l.dictionary.addNull()
+		kernel.Spread(l.rowCodes, l.dense, l.nulls, uint32(l.dictionary.size))
 	}
 	return nil
 }

@@ -8,12 +8,12 @@ import (
 	"io"
 	"math"
 
-	"github.com/andybalholm/brotli"
 	"github.com/parquet-go/parquet-go/format"
 
 	"hq/formats/codec"
 	"hq/formats/columnar"
 	"hq/vector"
+	"hq/vector/kernel"
 )
 
 const maxPageHeader = 16 << 20 // old writers put whole values in it, as statistics
@@ -151,7 +151,7 @@ func decompress(compression format.CompressionCodec, dst, src []byte, size int) 
 	var block codec.Block
 	switch compression {
 	case format.Snappy:
-		block = codec.SnappyBlock
+		block = snappyBlock
 	case format.Gzip:
 		block = codec.GzipBlock
 	case format.Zstd:
@@ -192,7 +192,17 @@ func eitherLZ4Block(dst, src []byte) error {
 	return codec.LZ4Block(dst, src)
 }
 
+func snappyBlock(dst, src []byte) error {
+	if kernel.Unsnappy(dst, src) {
+		return nil
+	}
+	return codec.SnappyBlock(dst, src)
+}
+
 func brotliBlock(dst, src []byte) error {
-	_, err := io.ReadFull(brotli.NewReader(bytes.NewReader(src)), dst)
+	n, err := codec.BrotliChunk(dst, src)
+	if err == nil && n < len(dst) {
+		return errShortPage
+	}
 	return err
 }

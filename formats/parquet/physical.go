@@ -24,10 +24,8 @@ func (c *converter) booleans(s *stored) *vector.Vector {
 
 func (c *converter) int32s(s *stored) *vector.Vector {
 	c.own.ResizeNarrow(s.n)
-	ints, data := c.own.Ints, s.data
-	for i := 0; i < len(ints) && len(data) >= 4; i, data = i+1, data[4:] {
-		ints[i] = int64(int32(binary.LittleEndian.Uint32(data)))
-	}
+	ints := c.own.Ints
+	kernel.WidenInt32s(ints, s.data)
 	if c.hybridDates {
 		for i, days := range ints {
 			if days < columnar.GregorianStart {

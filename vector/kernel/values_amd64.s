@@ -460,7 +460,9 @@ done:
 // Requires: AVX, AVX2
 TEXT ·lookUpLargeAVX2(SB), NOSPLIT, $0-76
 	MOVQ         table_base+48(FP), AX
-	VPBROADCASTD lastPiece+72(FP), Y0
+	MOVL         lastPiece+72(FP), CX
+	VMOVD        CX, X0
+	VPBROADCASTD X0, Y0
 	MOVQ         dst_base+0(FP), CX
 	MOVQ         codes_base+24(FP), DX
 	MOVQ         $0x0000001f0000001f, BX

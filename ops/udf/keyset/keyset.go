@@ -37,15 +37,22 @@ func bind(c *udf.Call) error {
 	}
 	var keys udf.Column[int64]
 	c.Total = true
-	c.Kernel = func(args []*vector.Vector, n int, out *vector.Vector) error {
-		out.Resize(n)
-		bits, last := members.Str, uint64(len(members.Str)-1)
-		for i, x := range keys.Flat(args[0])[:len(out.Ints)] {
-			at := uint64(x - low.Int)
-			out.Ints[i] = int64(bits[min(at>>3, last)] >> (at & 7) & 1)
+	return udf.Test(c, func(args []*vector.Vector, n int, out *udf.Verdict) error {
+		values := keys.Flat(args[0])[:n]
+		for w := range out.True {
+			out.True[w] = membersAmong(values[w<<6:min(w<<6+64, n)], low.Int, members.Str)
 		}
-		udf.AddNulls(&out.Nulls, args[0])
+		out.AddNulls(args[0])
 		return nil
+	})
+}
+
+// membersAmong returns a bit for each of at most 64 values. The last byte of members is empty, and stands for all beyond it.
+func membersAmong(values []int64, low int64, members string) (word uint64) {
+	last := uint64(len(members) - 1)
+	for i := len(values) - 1; i >= 0; i-- {
+		at := uint64(values[i] - low)
+		word = word<<1 | uint64(members[min(at>>3, last)])>>(at&7)&1
 	}
-	return nil
+	return word
 }

@@ -180,7 +180,8 @@ func lookUpSmall() {
 func lookUpLarge() {
 	declare("lookUpLargeAVX2", "func(dst []uint64, codes []uint32, table []uint64, lastPiece uint32)")
 	table, last := base("table"), asm.YMM()
-	asm.VPBROADCASTD(address("lastPiece"), last)
+	asm.VMOVD(asm.Load(asm.Param("lastPiece"), asm.GP32()), last.AsX())
+	asm.VPBROADCASTD(last.AsX(), last)
 	lookUp(func(indexes reg.VecVirtual) reg.VecVirtual {
 		all, pieces := asm.YMM(), asm.YMM()
 		asm.VPMINUD(last, indexes, indexes) // a bad code must not read outside the table
