@@ -8,14 +8,15 @@ import (
 	"hq/vector/types"
 )
 
-// dictionaryRows is the largest build side whose strings leave a join as a dictionary, so that
-// functions and grouping look at each only once.
-const dictionaryRows = 1 << 14
+// dictionaryRows is the largest build side whose columns, if there are strings among them, leave a join
+// as dictionaries, so that functions and grouping look at each of its rows only once.
+const dictionaryRows = 1 << 18
 
 // pairs assembles columns from the two sides of a join. It belongs to one worker.
 type pairs struct {
 	join         *Join
 	build, probe []int // the position of each column on its side, or -1
+	coded        bool  // the build side's columns are dictionaries
 	own          *vector.Batch
 	nulls        []*vector.Vector
 	view         vector.Batch
@@ -33,6 +34,7 @@ func (j *Join) newPairs(columns []*expr.Expr) *pairs {
 	}
 	for _, column := range columns {
 		p.build, p.probe = append(p.build, find(build, column)), append(p.probe, find(probe, column))
+		p.coded = p.coded || j.rows.N <= dictionaryRows && find(build, column) >= 0 && column.Type.Layout() == types.LayoutBytes
 		p.nulls = append(p.nulls, vector.Of(column.Type, types.Null))
 	}
 	return p
@@ -51,7 +53,7 @@ func (p *pairs) gather(probe *vector.Batch, probeRows, buildRows []uint32) *vect
 			own.Gather(probe.Cols[len(j.Keys)+p.probe[c]], probeRows)
 		case p.build[c] < 0 || buildRows == nil:
 			own.SetConstant(p.nulls[c], 0, n)
-		case own.Type.Layout() == types.LayoutBytes && j.rows.N <= dictionaryRows:
+		case p.coded:
 			own.SetDictionary(j.rows.Cols[p.build[c]], j.ids[p.build[c]], n)
 			copy(own.Codes, buildRows)
 		default:

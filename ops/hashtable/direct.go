@@ -9,7 +9,7 @@ import (
 )
 
 // maxDirect is the most entries in a direct index.
-const maxDirect = 1 << 18
+const maxDirect = 1 << 19
 
 // A directIndex stands before the hash table when each column of the key has few possible values: the
 // codes of a dictionary, a short range of integers, or flags of one byte. It remembers the number of
@@ -19,6 +19,7 @@ type directIndex struct {
 	numbers []uint32 // by combination; empty until the domains are known
 	// After a batch that did not suit, the next few are not examined: ever more, if none does.
 	skip, backoff int
+	filled, rows  int // all the entries that were ever set up, and all the rows
 
 	combinations []uint32
 	missed       []uint32
@@ -32,13 +33,14 @@ type domain struct {
 	baseID uint64
 	low    int64 // of integers; the last code is NULL's
 	size   uint64
+	twin   int // if not zero, one more than the earlier column whose codes this one repeats
 }
 
 func (d *directIndex) forget() { d.domains, d.numbers = d.domains[:0], d.numbers[:0] }
 
 // insert is Table.Insert, and reports false if the keys do not suit.
 func (d *directIndex) insert(t *Table, keys []*vector.Vector, numbers []uint32) bool {
-	if d.skip > 0 {
+	if d.rows += len(numbers); d.skip > 0 {
 		d.skip--
 		return false
 	}
@@ -89,6 +91,9 @@ func (d *directIndex) adapt(keys []*vector.Vector) bool {
 	}
 	for c, v := range keys {
 		covering, ok := d.domains[c].covering(v)
+		if twin := twinOf(keys, c); twin >= 0 {
+			covering.size, covering.twin = 1, twin+1
+		}
 		if total *= covering.size; !ok || total > maxDirect {
 			return false
 		}
@@ -96,10 +101,23 @@ func (d *directIndex) adapt(keys []*vector.Vector) bool {
 		d.domains[c] = covering
 	}
 	if changed {
+		if d.filled > 2*maxDirect+8*d.rows {
+			return false // the domains change too often to pay for themselves
+		}
+		d.filled += int(total)
 		d.numbers = vector.Resized(d.numbers, int(total))
 		kernel.Fill(d.numbers, Absent)
 	}
 	return true
+}
+
+// twinOf returns the first column that has the same codes as column c, as the columns from one side of a
+// join do, or else -1. Column c then adds nothing to a combination.
+func twinOf(keys []*vector.Vector, c int) int {
+	if keys[c].Enc != vector.Dictionary {
+		return -1
+	}
+	return slices.IndexFunc(keys[:c], func(v *vector.Vector) bool { return slices.Equal(v.Codes, keys[c].Codes) })
 }
 
 // covering returns the domain, d if that serves, that has a code for each row of v.
@@ -154,7 +172,7 @@ func intRange(v *vector.Vector) (low, high int64) {
 func (d domain) combine(combinations []uint32, v *vector.Vector) {
 	size := uint32(d.size)
 	switch {
-	case v.Enc == vector.Constant:
+	case size == 1:
 	case v.Enc == vector.Dictionary:
 		kernel.MultiplyAdd(combinations, size, v.Codes)
 	case v.Type.Layout() == types.LayoutInt:

@@ -31,14 +31,33 @@ func forKeys(try func(random *vectortest.Source, columns []*types.Type)) {
 	}
 }
 
+// joined returns rows of a dimension as dictionaries, whose codes are the same in every column unless mixed.
+func joined(random *vectortest.Source, dimension *vector.Batch, mixed bool) *vector.Batch {
+	b := vector.NewBatch(dimension.Types())
+	b.N = 50
+	for c, col := range b.Cols {
+		col.SetDictionary(dimension.Cols[c], 1<<60+uint64(c), b.N)
+		for i := range col.Codes {
+			if col.Codes[i] = b.Cols[0].Codes[i]; c == 0 || mixed {
+				col.Codes[i] = random.Uint32N(uint32(dimension.N))
+			}
+		}
+	}
+	return b
+}
+
 func TestTableGivesEachKeyOneNumber(t *testing.T) {
 	forKeys(func(random *vectortest.Source, columns []*types.Type) {
 		table, other := New(columns), NewHasher(columns)
+		dimension := random.Batch(columns, 30).Clone()
 		for round := range 8 {
 			if round == 5 {
 				table.Reset()
 			}
 			b := random.Batch(columns, 1+random.IntN(80))
+			if round > 1 && round%2 == 0 {
+				b = joined(random, dimension, round == 4)
+			}
 			numbers, found := make([]uint32, b.N), make([]uint32, b.N)
 			table.Insert(b.Cols, numbers)
 			table.NewFinder().Find(b.Cols, found)

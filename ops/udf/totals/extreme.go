@@ -71,6 +71,14 @@ func (a *extremes) Merge(groups []uint32, v *vector.Vector) error {
 func (a *extremes) mergeInts(groups []uint32, v *vector.Vector) {
 	best, empty := a.best.Ints, a.best.Nulls
 	flip := int64(a.sign >> 1) // all ones for min, which is the max of the complements
+	if a.groups == 1 && len(v.Nulls) == 0 && !empty.Has(0) {
+		top := best[0] ^ flip
+		for _, x := range v.Ints {
+			top = max(top, x^flip)
+		}
+		best[0] = top ^ flip
+		return
+	}
 	for i, x := range v.Ints {
 		switch g := int(groups[i]); {
 		case v.Nulls.Has(i):
