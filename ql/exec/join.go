@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"hq/ops"
-	"hq/ops/hashtable"
 	"hq/ql/plan"
 	"hq/vector/expr"
 )
@@ -56,14 +55,10 @@ func (r *runner) join(ctx context.Context, n *plan.Node, op *plan.Join, c consum
 	}
 	probing := c.through(n, r.arrange(probe), join.Prober())
 	probing.hints = hints
-	if probe.Alone <= ops.MatchedRows && (narrows(build.node) || len(building.hints) > 0) {
-		for k, key := range probe.keys {
-			if key.Kind != expr.KindColumn || spec.NullSafe[k] {
-				continue
-			}
-			if keys := hashtable.NewIntSet(join.BuildKey(k)); keys != nil {
-				probing.hints = append(probing.hints, hint{key.ID, keys})
-			}
+	selective := narrows(build.node) || slices.ContainsFunc(building.hints, func(h hint) bool { return h.keys.selective })
+	for k, key := range probe.keys {
+		if probe.Alone <= ops.MatchedRows && key.Kind == expr.KindColumn && !spec.NullSafe[k] {
+			probing.hints = append(probing.hints, hint{key.ID, newKeySet(join.BuildKey(k), selective)})
 		}
 	}
 	if err := r.produce(ctx, probe.node, probing); err != nil || build.Alone == ops.NoRows {

@@ -1,0 +1,86 @@
+package exec
+
+import (
+	"slices"
+	"sync"
+
+	"hq/inputformat"
+	"hq/ops/hashtable"
+	"hq/ops/udf/keyset"
+	"hq/vector"
+	"hq/vector/expr"
+	"hq/vector/types"
+)
+
+// A hint says that a join further on will drop every row whose column is not among its keys. It
+// travels down the probe side as far as the column does, and a scan that it reaches drops them first.
+type hint struct {
+	column expr.ColumnID
+	keys   *keySet
+}
+
+// A keySet is the values of one key on the build side of a join.
+type keySet struct {
+	values    *vector.Vector
+	selective bool // they are likely to be only some of those that the probe side has
+	ints      func() *hashtable.IntSet
+}
+
+func newKeySet(values *vector.Vector, selective bool) *keySet {
+	return &keySet{values, selective, sync.OnceValue(func() *hashtable.IntSet { return hashtable.NewIntSet(values) })}
+}
+
+// renamed returns the hints for those of columns that are copies of the parallel sources, as hints for the sources.
+func renamed(hints []hint, columns, sources []*expr.Expr) (passed []hint) {
+	for _, h := range hints {
+		at := slices.IndexFunc(columns[:len(sources)], func(column *expr.Expr) bool { return column.ID == h.column })
+		if at >= 0 && sources[at].Kind == expr.KindColumn {
+			passed = append(passed, hint{sources[at].ID, h.keys})
+		}
+	}
+	return passed
+}
+
+// narrow gives a scan fewer partitions or more filters. It changes none of the slices that spec has.
+func (h hint) narrow(spec *inputformat.Spec) {
+	at := slices.IndexFunc(spec.Columns, func(c inputformat.Column) bool { return c.Ref.ID == h.column })
+	if at < 0 || spec.Sample != (inputformat.Sample{}) {
+		return
+	}
+	switch column := spec.Columns[at]; {
+	case column.Origin == inputformat.FromPartition:
+		if len(spec.Parts) > 0 {
+			spec.Parts = h.keys.partitions(spec.Parts, column.Index)
+		}
+	case h.keys.selective && h.keys.ints() != nil:
+		spec.Filters = slices.Concat(spec.Filters, conditions(column.Ref, h.keys.ints()))
+	}
+}
+
+// partitions returns the parts whose value of the given key is in the set.
+func (s *keySet) partitions(parts []inputformat.Part, key int) (kept []inputformat.Part) {
+	values := vector.New(s.values.Type)
+	for _, part := range parts {
+		values.AppendValue(part.Values[key])
+	}
+	first := make([]uint32, len(parts))
+	hashtable.NewIndex([]*vector.Vector{s.values}, s.values.N, []bool{false}).NewProber().First([]*vector.Vector{values}, first)
+	for i, part := range parts {
+		if first[i] != hashtable.Absent {
+			kept = append(kept, part)
+		}
+	}
+	return kept
+}
+
+// conditions returns the set's range, which a file's statistics can answer, and the test of membership.
+func conditions(column *expr.Expr, set *hashtable.IntSet) []*expr.Expr {
+	bound := func(operator string, x int64) *expr.Expr {
+		return expr.Call(operator, types.Boolean, column, expr.Constant(column.Type, types.Value{Int: x}))
+	}
+	conditions := []*expr.Expr{bound(expr.GreaterEqual, set.Low), bound(expr.LessEqual, set.High)}
+	if int64(set.Bits.Count()) <= set.High-set.Low {
+		conditions = append(conditions, keyset.Contains(column, set.Low, set.Bits))
+	}
+	return conditions
+}
