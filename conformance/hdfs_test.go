@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"hq/hdfsclient"
+	"hq/internal/filesystems/clustertest"
 	"hq/internal/vfs"
 )
 
@@ -48,8 +49,8 @@ func TestReplayOnHDFS(t *testing.T) {
 // upload gives each file about four blocks, or blocks of the least size that HDFS allows.
 func upload(t *testing.T, cluster, dir string) {
 	_, authority, _ := vfs.Split(cluster)
-	conf := map[string]string{}
-	remote, err := hdfsclient.New(authority, conf)
+	conf := clustertest.Configuration(t)
+	remote, err := hdfsclient.New(authority, conf, clustertest.Login(t))
 	if err != nil {
 		t.Fatal(err)
 	}

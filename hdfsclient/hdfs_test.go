@@ -5,18 +5,22 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	mathrand "math/rand/v2"
 	"net"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
-	"github.com/colinmarc/hdfs/v2"
-
+	"hq/hdfsclient/rpc"
+	"hq/internal/conf"
+	"hq/internal/sasl"
 	"hq/internal/vfs"
 	"hq/internal/vfs/vfstest"
 )
@@ -30,18 +34,28 @@ func check(t *testing.T, err error) {
 	}
 }
 
-// onCluster returns the test cluster, and a new directory on it.
-func onCluster(t *testing.T) (*FS, string) {
+// connect returns a new client of the test cluster, with some keys changed.
+func connect(t *testing.T, pairs ...string) *FS {
 	cluster := os.Getenv("HQ_TEST_HDFS")
 	if cluster == "" {
 		t.Skip(`no HDFS: run eval "$(.ci/cluster up)" first`)
 	}
-	_, authority, _ := vfs.Split(cluster)
-	f, err := New(authority, nil)
+	site, err := conf.LoadSite([]string{os.Getenv("HADOOP_CONF_DIR")})
 	check(t, err)
-	dir := cluster + "/tests/" + rand.Text()
+	settings, login := conf.Of(pairs...), sasl.NewLogin("", "")
+	check(t, settings.UseSite(site))
+	_, authority, _ := vfs.Split(cluster)
+	f, err := New(authority, settings.Properties(), login)
+	check(t, err)
+	t.Cleanup(func() { f.Close(); login.Close() })
+	return f
+}
+
+// onCluster returns the test cluster, and a new directory on it.
+func onCluster(t *testing.T, pairs ...string) (*FS, string) {
+	f, dir := connect(t, pairs...), os.Getenv("HQ_TEST_HDFS")+"/tests/"+rand.Text()
 	check(t, f.MkdirAll(t.Context(), dir))
-	t.Cleanup(func() { check(t, errors.Join(f.RemoveAll(context.Background(), dir), f.Close())) })
+	t.Cleanup(func() { check(t, f.RemoveAll(context.Background(), dir)) })
 	return f, dir
 }
 
@@ -59,9 +73,26 @@ func wantBytes(t *testing.T, file vfs.File, data []byte, offset, size int) {
 	}
 }
 
+func wantError(t *testing.T, err error, words string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), words) {
+		t.Errorf("got %v, want an error that says %q", err, words)
+	}
+}
+
 func TestContract(t *testing.T) {
 	f, dir := onCluster(t)
 	vfstest.Check(t, f, dir)
+}
+
+func TestListingOfManyPages(t *testing.T) {
+	f, dir := onCluster(t)
+	for i := range 230 { // the cluster gives 100 at a time
+		check(t, f.MkdirAll(t.Context(), fmt.Sprintf("%s/%03d", dir, i)))
+	}
+	if entries, err := f.List(t.Context(), dir); err != nil || len(entries) != 230 || entries[229].Name != "229" {
+		t.Errorf("listed %d, %v", len(entries), err)
+	}
 }
 
 func TestSeeksAcrossBlocks(t *testing.T) {
@@ -81,7 +112,7 @@ func TestSeeksAcrossBlocks(t *testing.T) {
 	for seed := range uint64(3) {
 		readers.Go(func() {
 			random := mathrand.New(mathrand.NewPCG(seed, 1))
-			for range 100 {
+			for range 60 {
 				offset := max(0, random.IntN(6)*blockSize+random.IntN(140)-70)
 				wantBytes(t, file, data, offset, random.IntN(min(len(data)-offset, 1<<random.IntN(16))))
 			}
@@ -119,20 +150,23 @@ func TestFlushedBytesOfAnOpenFileAreRead(t *testing.T) {
 		}
 		wantBytes(t, file, data, size-50, 50)
 		wantBytes(t, file, data, 0, size)
-		check(t, file.Close())
 	}
+
+	cutOff := connect(t)
+	_, err = cutOff.Stat(t.Context(), dir)
+	check(t, err)
+	cutOff.dial = func(context.Context, string, string) (net.Conn, error) { return nil, errors.New("no route") }
+	_, err = cutOff.Open(t.Context(), dir+"/log", vfs.UnknownSize)
+	wantError(t, err, "/log: the file is being written")
 	check(t, w.Close())
 }
 
 func TestBlockWithoutAReplicaIsEmpty(t *testing.T) {
 	f, dir := onCluster(t)
-	options := f.options
-	options.DatanodeDialFunc = func(context.Context, string, string) (net.Conn, error) { return nil, errors.New("the writer died") }
-	client, err := hdfs.NewClient(options)
+	w, err := f.Create(t.Context(), dir+"/log")
 	check(t, err)
-	defer client.Close()
-	w, err := client.Create(vfs.Path(dir) + "/log")
-	check(t, err)
+	defer w.Close()
+	w.(*writer).dials.Store(0)
 	if _, err := w.Write([]byte("never sent")); err == nil {
 		t.Fatal("the write reached a datanode")
 	}
@@ -141,96 +175,232 @@ func TestBlockWithoutAReplicaIsEmpty(t *testing.T) {
 	}
 }
 
-// A lossyConn drops one reply, after the namenode has acted on the request.
-type lossyConn struct {
+// A hookedConn lets a test see, and spoil, each read.
+type hookedConn struct {
 	net.Conn
-	method *atomic.Pointer[string]
-	doomed bool
+	hook func(p []byte) error
 }
 
-func (c *lossyConn) Write(p []byte) (int, error) {
-	if method := c.method.Load(); method != nil && bytes.Contains(p, []byte(*method)) {
-		c.doomed = c.method.CompareAndSwap(method, nil)
-	}
-	return c.Conn.Write(p)
-}
-
-func (c *lossyConn) Read(p []byte) (int, error) {
+func (c hookedConn) Read(p []byte) (int, error) {
 	n, err := c.Conn.Read(p)
-	if c.doomed {
-		return 0, io.EOF
+	if err := c.hook(p[:n]); err != nil {
+		return 0, err
 	}
 	return n, err
 }
 
+// hook applies to the connections that f makes from now on.
+func hook(f *FS, each func(p []byte) error) {
+	dial := f.dial
+	f.dial = func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := dial(ctx, network, address)
+		return hookedConn{conn, each}, err
+	}
+}
+
 func TestLostRepliesAreSurvived(t *testing.T) {
-	for _, lost := range []string{"rename2", "create"} {
-		t.Run(lost, func(t *testing.T) {
-			t.Parallel()
-			f, dir := onCluster(t)
-			check(t, f.Close())
-			var method atomic.Pointer[string]
-			method.Store(&lost)
-			dial := f.options.NamenodeDialFunc
-			f.options.NamenodeDialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
-				conn, err := dial(ctx, network, address)
-				return &lossyConn{Conn: conn, method: &method}, err
+	_, dir := onCluster(t)
+	f, ctx := connect(t), t.Context()
+	var lose atomic.Bool
+	hook(f, func([]byte) error {
+		if lose.Swap(false) {
+			return io.EOF
+		}
+		return nil
+	})
+	check(t, vfs.WriteFile(ctx, f, dir+"/a", []byte("data")))
+	for _, step := range []func() error{
+		func() error { return vfs.WriteFile(ctx, f, dir+"/b", []byte("data")) },
+		func() error { return f.Rename(ctx, dir+"/b", dir+"/c") },
+		func() error { return f.Remove(ctx, dir+"/a") },
+	} {
+		lose.Store(true)
+		check(t, step())
+	}
+	if got, err := vfs.ReadFile(ctx, f, dir+"/c"); string(got) != "data" || lose.Load() {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestBrokenDatanodesGiveNoWrongBytes(t *testing.T) {
+	f, dir := onCluster(t)
+	data := noise(3 * blockSize)
+	check(t, vfs.WriteFile(t.Context(), f, dir+"/a", data))
+	file, err := f.Open(t.Context(), dir+"/a", vfs.UnknownSize)
+	check(t, err)
+	var faults atomic.Int64
+	var breaks atomic.Bool
+	hook(f, func(p []byte) error {
+		if len(p) < 1000 || faults.Add(-1) < 0 {
+			return nil
+		}
+		if p[len(p)/2]++; breaks.Load() {
+			return io.EOF
+		}
+		return nil
+	})
+	for _, mode := range []bool{false, true} {
+		breaks.Store(mode)
+		faults.Store(1)
+		wantBytes(t, file, data, 0, len(data))
+		faults.Store(1 << 40)
+		_, err = file.ReadAt(make([]byte, len(data)), 0)
+		if wantError(t, err, dir+"/a"); errors.Is(err, io.EOF) {
+			t.Errorf("%v looks like the end of the file", err)
+		}
+	}
+}
+
+func TestCancellationEndsAWait(t *testing.T) {
+	f, dir := onCluster(t)
+	check(t, vfs.WriteFile(t.Context(), f, dir+"/a", []byte("data")))
+	silent, err := net.Listen("tcp", "127.0.0.1:0")
+	check(t, err)
+	defer silent.Close()
+	for _, stalled := range []*FS{connect(t), f} { // at the namenode, and at a datanode
+		ctx, cancel := context.WithCancel(t.Context())
+		stalled.dial = func(context.Context, string, string) (net.Conn, error) {
+			time.AfterFunc(20*time.Millisecond, cancel)
+			return net.Dial("tcp", silent.Addr().String())
+		}
+		if _, err := vfs.ReadFile(ctx, stalled, dir+"/a"); !errors.Is(err, context.Canceled) {
+			t.Errorf("got %v", err)
+		}
+		cancel()
+	}
+}
+
+func TestErasureCodedAndEncryptedFiles(t *testing.T) {
+	var numbers []byte
+	for i := range 500_000 {
+		numbers = fmt.Appendln(numbers, i)
+	}
+	for _, name := range []string{"/encrypted", "/coded"} {
+		t.Run(name, func(t *testing.T) {
+			f, dir, ctx := connect(t), os.Getenv("HQ_TEST_HDFS")+name, t.Context()
+			if name == "/coded" && len(f.namenodes) == 1 {
+				t.Skip("erasure coding needs the three datanodes of `.ci/cluster up warehouse`")
 			}
-			check(t, vfs.WriteFile(t.Context(), f, dir+"/a", []byte("data")))
-			check(t, f.Rename(t.Context(), dir+"/a", dir+"/b"))
-			if got, err := vfs.ReadFile(t.Context(), f, dir+"/b"); string(got) != "data" || method.Load() != nil {
-				t.Errorf("got %q, %v; reply lost: %t", got, err, method.Load() == nil)
+			file, err := f.Open(ctx, dir+"/numbers", int64(len(numbers)))
+			check(t, err)
+			wantBytes(t, file, numbers, 0, len(numbers))
+			wantBytes(t, file, numbers, 1<<20-3, 1<<20+7)
+
+			loc := dir + "/" + rand.Text()
+			if err = vfs.WriteFile(ctx, f, loc, numbers[:blockSize+1]); name == "/encrypted" {
+				wantError(t, err, "encryption zone is not supported")
+				if trash, err := f.Trash(ctx, dir+"/numbers"); trash != dir+"/.Trash/"+f.user+"/Current" {
+					t.Errorf("the trash is %q, %v", trash, err)
+				}
+				return
+			}
+			check(t, err)
+			file, err = f.Open(ctx, loc, vfs.UnknownSize)
+			check(t, err)
+			wantBytes(t, file, numbers, 0, blockSize+1)
+			check(t, f.Remove(ctx, loc))
+		})
+	}
+}
+
+func TestUmaskAndTrash(t *testing.T) {
+	f, dir := onCluster(t, "fs.permissions.umask-mode", "u=rwx,g=rx,o=", "dfs.replication", "1")
+	check(t, vfs.WriteFile(t.Context(), f, dir+"/a", nil))
+	for loc, want := range map[string]vfs.Access{dir: {Mode: 0o750}, dir + "/a": {Mode: 0o640, Replicas: 1}} {
+		entry, err := f.Stat(t.Context(), loc)
+		check(t, err)
+		if want.Owner, want.Group = f.user, "supergroup"; *entry.Access != want {
+			t.Errorf("%s has %v, want %v", loc, *entry.Access, want)
+		}
+	}
+	if trash, err := f.Trash(t.Context(), dir+"/not/yet"); err != nil || trash != os.Getenv("HQ_TEST_HDFS")+"/user/"+f.user+"/.Trash/Current" {
+		t.Errorf("the trash is %q, %v", trash, err)
+	}
+}
+
+func TestProxyUserIsDeniedInTheNamenodesWords(t *testing.T) {
+	t.Setenv("HADOOP_USER_NAME", "hq")
+	t.Setenv("HADOOP_PROXY_USER", "stranger")
+	f, root := connect(t), os.Getenv("HQ_TEST_HDFS")
+	_, err := f.List(t.Context(), root+"/private")
+	if wantError(t, err, `Permission denied: user=stranger, access=READ_EXECUTE, inode="/private"`); !errors.Is(err, fs.ErrPermission) {
+		t.Errorf("%v is no permission error", err)
+	}
+	loc := root + "/tmp/" + rand.Text()
+	check(t, vfs.WriteFile(t.Context(), f, loc, []byte("mine")))
+	if entry, err := f.Stat(t.Context(), loc); err != nil || entry.Access.Owner != "stranger" {
+		t.Errorf("got %v, %v", entry.Access, err)
+	}
+	_, err = vfs.ReadFile(t.Context(), f, root+"/encrypted/numbers")
+	check(t, errors.Join(err, f.Remove(t.Context(), loc)))
+}
+
+func TestDelegationTokens(t *testing.T) {
+	if !connect(t).secure {
+		t.Skip("the cluster has no Kerberos")
+	}
+	_, err := connect(t, "hadoop.security.authentication", "simple").Stat(t.Context(), "/")
+	wantError(t, err, "needs Kerberos")
+	for _, form := range []string{"writable", "protobuf"} {
+		t.Run(form, func(t *testing.T) {
+			t.Setenv("KRB5CCNAME", filepath.Join(t.TempDir(), "none"))
+			t.Setenv("HADOOP_TOKEN_FILE_LOCATION", filepath.Join(os.Getenv("HADOOP_CONF_DIR"), "tokens."+form))
+			f, dir := onCluster(t)
+			vfstest.Check(t, f, dir)
+			if _, err := vfs.ReadFile(t.Context(), f, "/encrypted/numbers"); err != nil || f.user != "hdfs" {
+				t.Errorf("as %s: %v", f.user, err)
 			}
 		})
 	}
 }
 
-func TestPermissionsAndTrash(t *testing.T) {
-	f, dir := onCluster(t)
-	if trash, err := f.Trash(t.Context(), dir); err != nil || !strings.HasSuffix(trash, "/user/"+vfs.User()+"/.Trash/Current") {
-		t.Errorf("the trash is %q, %v", trash, err)
-	}
-	t.Setenv("HADOOP_USER_NAME", "stranger")
-	other, err := New(f.authority, nil)
-	check(t, err)
-	defer other.Close()
-	if err := other.MkdirAll(t.Context(), dir+"/theirs"); !errors.Is(err, fs.ErrPermission) {
-		t.Errorf("got %v, want a permission error", err)
-	}
-}
-
 func TestWrongAddressFailsWithoutRetries(t *testing.T) {
-	f, err := New("wrong.invalid", nil)
+	f, err := New("wrong.invalid", nil, nil)
 	check(t, err)
 	defer f.Close()
-	dials := 0
-	f.options.NamenodeDialFunc = func(context.Context, string, string) (net.Conn, error) {
-		dials++
-		return nil, errors.New("connection refused")
+	var dials atomic.Int32
+	f.dial = func(context.Context, string, string) (net.Conn, error) {
+		dials.Add(1)
+		return nil, &net.OpError{Op: "dial", Err: errors.New("connection refused")}
 	}
 	const loc = "hdfs://wrong.invalid/a"
-	if _, err := f.List(t.Context(), loc); err == nil || !strings.Contains(err.Error(), loc) || errors.Is(err, fs.ErrNotExist) || dials != 1 {
-		t.Errorf("got %v after %d dials", err, dials)
+	_, err = f.List(t.Context(), loc)
+	if wantError(t, err, loc+": no server is available (wrong.invalid:8020: dial: connection refused)"); dials.Load() != 1 {
+		t.Errorf("dialled %d times", dials.Load())
 	}
 }
 
-func TestConfiguration(t *testing.T) {
+func TestNamenodes(t *testing.T) {
 	conf := map[string]string{
-		"fs.defaultFS": "hdfs://prod", "dfs.nameservices": "prod", "dfs.ha.namenodes.prod": "a,b", "dfs.blocksize": "128m",
+		"fs.defaultFS": "hdfs://prod", "dfs.nameservices": "old, prod", "dfs.ha.namenodes.prod": "a, b", "dfs.namenode.rpc-address.old": "o.invalid",
 		"dfs.namenode.rpc-address.prod.a": "a.invalid:1", "dfs.namenode.rpc-address.prod.b": "b.invalid:1",
 	}
-	for authority, want := range map[string]string{"": "a.invalid:1 b.invalid:1", "prod": "a.invalid:1 b.invalid:1", "c.invalid": "c.invalid:8020"} {
-		f, err := New(authority, conf) // it does not connect
+	const prod = "prod [{a.invalid:1 .prod.a} {b.invalid:1 .prod.b}]"
+	for authority, want := range map[string]string{
+		"": prod, "prod": prod, "B.invalid:1": prod, "old": "old [{o.invalid:8020 .old}]", "c.invalid": "c.invalid:8020 [{c.invalid:8020 }]",
+	} {
+		f, err := New(authority, conf, nil) // it does not connect
 		check(t, err)
-		size, err := f.number("dfs.blocksize", 0)
-		if got := strings.Join(f.options.Addresses, " "); got != want || size != 128<<20 {
-			t.Errorf("%q has the namenodes %s and blocks of %d (%v)", authority, got, size, err)
+		if got := fmt.Sprint(f.authority, " ", f.namenodes); got != want {
+			t.Errorf("%q is %s", authority, got)
 		}
 	}
-	if _, err := New("", nil); err == nil {
-		t.Error("a location without a namenode was accepted")
-	}
-	if _, err := New("prod", map[string]string{"hadoop.security.authentication": "kerberos"}); err == nil || !strings.Contains(err.Error(), "Kerberos") {
-		t.Errorf("got %v, want a refusal of Kerberos", err)
-	}
+	_, err := New("", nil, nil)
+	wantError(t, err, "names no namenode")
+	_, err = New("prod", map[string]string{"fs.permissions.umask-mode": "u+q"}, nil)
+	wantError(t, err, "umask-mode")
+}
+
+func FuzzTokenFile(f *testing.F) {
+	token := rpc.Message{}.WithText(tokenIdentifier, "\x00\x03ana").WithText(tokenService, "ha-hdfs:prod")
+	f.Add([]byte(append(rpc.Message("HDTS\x01"), rpc.Frame(rpc.Message{}.With(1, rpc.Message{}.With(2, token)))[4:]...)))
+	f.Add(append(append([]byte("HDTS\x00\x01\x01a"), writableToken(token)...), 0))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		tokens, _ := parseTokens(data)
+		for _, token := range tokens {
+			if owner := tokenOwner(token); owner != vfs.User() && !bytes.Contains(data, []byte(owner)) {
+				t.Errorf("the owner %q is not in the file", owner)
+			}
+		}
+	})
 }

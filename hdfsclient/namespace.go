@@ -6,106 +6,150 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 	"strconv"
+	"time"
 
-	"github.com/colinmarc/hdfs/v2"
-
+	"hq/hdfsclient/rpc"
 	"hq/internal/vfs"
 )
 
-func (f *FS) simple(ctx context.Context, op, loc string, work func(client *hdfs.Client, path string) error) error {
-	return f.call(ctx, f.idlest(), op, loc, func(client *hdfs.Client, _ bool) error { return work(client, vfs.Path(loc)) })
-}
+// The fields of HdfsFileStatusProto.
+const (
+	statusKind, statusName, statusLength           = 1, 2, 3
+	statusPermission, statusOwner, statusGroup     = 4, 5, 6
+	statusModified, statusAccessed, statusReplicas = 7, 8, 10
+	statusLocations, statusFileID                  = 12, 13
 
-func entryOf(info fs.FileInfo) vfs.Entry {
-	return vfs.Entry{Name: info.Name(), Dir: info.IsDir(), Size: info.Size(), ModTime: info.ModTime()}
+	kindDirectory, kindFile = 1, 2
+)
+
+// about starts a request, nearly all of which have the path first.
+func about(loc string) rpc.Message { return rpc.Message{}.WithText(1, vfs.Path(loc)) }
+
+func permission(mode int64) rpc.Message { return rpc.Message{}.WithInt(1, mode) }
+
+func entryOf(status rpc.Message) vfs.Entry {
+	const sticky = 0o1000
+	bits := status.Get(statusPermission).Int(1)
+	access := &vfs.Access{
+		Mode: fs.FileMode(bits).Perm(), Owner: status.Text(statusOwner), Group: status.Text(statusGroup), Replicas: int(status.Int(statusReplicas)),
+	}
+	if bits&sticky != 0 {
+		access.Mode |= fs.ModeSticky
+	}
+	return vfs.Entry{
+		Name: status.Text(statusName), Dir: status.Int(statusKind) == kindDirectory, Size: status.Int(statusLength),
+		ModTime: time.UnixMilli(status.Int(statusModified)), Access: access,
+	}
 }
 
 // List implements vfs.FS.
 func (f *FS) List(ctx context.Context, dir string) ([]vfs.Entry, error) {
-	var infos []fs.FileInfo
-	err := f.simple(ctx, "list", dir, func(client *hdfs.Client, path string) error {
-		handle, err := client.Open(path)
-		if err != nil {
-			return err
+	var entries []vfs.Entry
+	for after, more := "", true; more; after = entries[len(entries)-1].Name {
+		var page []vfs.Entry
+		var err error
+		if page, more, err = f.listPage(ctx, dir, after); err != nil {
+			return nil, translate("list", dir, err)
 		}
-		if !handle.Stat().IsDir() {
-			return vfs.ErrNotDir
-		}
-		infos, err = handle.Readdir(0)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	entries := make([]vfs.Entry, len(infos))
-	for i, info := range infos {
-		// A file that is still open lists as empty until its first block is full, and a scan skips
-		// empty files. For the others, Open finds the true length.
-		if entries[i] = entryOf(info); !info.IsDir() && info.Size() == 0 && !vfs.Hidden(info.Name()) {
-			if entries[i].Size, err = f.visibleSize(ctx, vfs.Join(dir, info.Name())); err != nil {
-				return nil, err
-			}
+		if entries = append(entries, page...); len(page) == 0 {
+			break
 		}
 	}
 	vfs.SortEntries(entries)
 	return entries, nil
 }
 
+// listPage returns the entries after a name, and whether more follow.
+//
+// A file that is still open lists as empty until its first block is full, and a scan skips empty
+// files, so their true length is found here. For the others, Open finds it.
+func (f *FS) listPage(ctx context.Context, dir, after string) (page []vfs.Entry, more bool, err error) {
+	maybeOpen := func(e vfs.Entry) bool { return !e.Dir && e.Size == 0 && !vfs.Hidden(e.Name) }
+	for withBlocks := range int64(2) {
+		reply, err := f.rpc.Call(ctx, "getListing", about(dir).WithText(2, after).WithInt(3, withBlocks))
+		if err != nil {
+			return nil, false, err
+		}
+		listing := reply.Get(1)
+		if listing == nil {
+			return nil, false, fs.ErrNotExist
+		}
+		page, more = page[:0], listing.Int(2) > 0
+		for status := range listing.All(1) {
+			entry := entryOf(status)
+			if entry.Name == "" { // a file lists as itself
+				return nil, false, vfs.ErrNotDir
+			}
+			if maybeOpen(entry) && status.Get(statusLocations).Int(blocksOpen) != 0 {
+				if entry.Size, err = f.visibleSize(ctx, vfs.Join(dir, entry.Name)); err != nil {
+					return nil, false, err
+				}
+			}
+			page = append(page, entry)
+		}
+		if !slices.ContainsFunc(page, maybeOpen) {
+			break
+		}
+	}
+	return page, more, nil
+}
+
 func (f *FS) visibleSize(ctx context.Context, loc string) (int64, error) {
 	file, err := f.Open(ctx, loc, vfs.UnknownSize)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, errErasureCoded) {
+	if errors.Is(err, fs.ErrNotExist) {
 		return 0, nil
 	} else if err != nil {
-		return 0, err
+		return 0, fmt.Errorf("a file is still being written: %w", err)
 	}
 	return file.Size(), file.Close()
 }
 
+func (f *FS) status(ctx context.Context, loc string) (rpc.Message, error) {
+	reply, err := f.rpc.Call(ctx, "getFileInfo", about(loc))
+	if err == nil && reply.Get(1) == nil {
+		err = fs.ErrNotExist
+	}
+	return reply.Get(1), err
+}
+
 // Stat implements vfs.FS.
-func (f *FS) Stat(ctx context.Context, loc string) (entry vfs.Entry, err error) {
-	err = f.simple(ctx, "stat", loc, func(client *hdfs.Client, path string) error {
-		info, err := client.Stat(path)
-		if err == nil {
-			entry = entryOf(info)
-		}
-		return err
-	})
-	return entry, err
+func (f *FS) Stat(ctx context.Context, loc string) (vfs.Entry, error) {
+	status, err := f.status(ctx, loc)
+	if err != nil {
+		return vfs.Entry{}, translate("stat", loc, err)
+	}
+	entry := entryOf(status)
+	entry.Name = vfs.Base(loc)
+	return entry, nil
 }
 
-// MkdirAll implements vfs.FS.
+// MkdirAll implements vfs.FS. Below a default ACL the namenode takes the mode without the umask.
 func (f *FS) MkdirAll(ctx context.Context, dir string) error {
-	return f.simple(ctx, "mkdir", dir, func(client *hdfs.Client, path string) error { return client.MkdirAll(path, 0o777&^f.umask) })
+	_, err := f.rpc.Call(ctx, "mkdirs", about(dir).With(2, permission(0o777&^f.umask)).WithInt(3, 1).With(4, permission(0o777)))
+	return translate("mkdir", dir, err)
 }
 
-// Rename implements vfs.FS. The library's rename replaces its target, so the name is checked first.
-// hq renames only under a table's lock; a file that another engine makes between the two calls is lost.
+// Rename implements vfs.FS.
 func (f *FS) Rename(ctx context.Context, from, to string) error {
-	return f.call(ctx, f.idlest(), "rename", from+" to "+to, func(client *hdfs.Client, again bool) error {
-		_, err := client.Stat(vfs.Path(to))
-		if errors.Is(err, fs.ErrNotExist) {
-			return client.Rename(vfs.Path(from), vfs.Path(to))
-		} else if err != nil {
-			return err
-		}
-		if again {
-			if _, err := client.Stat(vfs.Path(from)); errors.Is(err, fs.ErrNotExist) {
-				return nil
-			}
-		}
-		return fs.ErrExist
-	})
+	_, err := f.rpc.Call(ctx, "rename2", about(from).WithText(2, vfs.Path(to)).WithInt(3, 0))
+	return translate("rename", from+" to "+to, err)
 }
 
 // Remove implements vfs.FS.
 func (f *FS) Remove(ctx context.Context, loc string) error {
-	return f.simple(ctx, "remove", loc, (*hdfs.Client).Remove)
+	reply, err := f.rpc.Call(ctx, "delete", about(loc).WithInt(2, 0))
+	if err == nil && reply.Int(1) == 0 {
+		err = fs.ErrNotExist
+	}
+	return translate("remove", loc, err)
 }
 
 // RemoveAll implements vfs.FS.
 func (f *FS) RemoveAll(ctx context.Context, loc string) error {
-	return f.simple(ctx, "remove", loc, (*hdfs.Client).RemoveAll)
+	_, err := f.rpc.Call(ctx, "delete", about(loc).WithInt(2, 1))
+	return translate("remove", loc, err)
 }
 
 // Sync implements vfs.FS. There is nothing left to do: closing a file syncs it, and the namenode
@@ -122,14 +166,21 @@ func (f *FS) TryLock(_ context.Context, loc string) (io.Closer, error) {
 	return nil, fmt.Errorf("%s: a lock on HDFS: %w", loc, errors.ErrUnsupported)
 }
 
-// Trash implements vfs.FS. As in Hadoop, either the namenode or the client's configuration can turn it on.
+// Trash implements vfs.FS. As in Hadoop, either the namenode or the client's configuration can turn
+// it on. An encryption zone has one of its own in any case, since no file can leave it.
 func (f *FS) Trash(ctx context.Context, loc string) (string, error) {
-	s := f.idlest()
-	if err := f.call(ctx, s, "connect", loc, func(*hdfs.Client, bool) error { return nil }); err != nil {
-		return "", err
+	const trashInterval = 7
+	scheme, authority, _ := vfs.Split(loc)
+	reply, err := f.rpc.Call(ctx, "getEZForPath", about(loc))
+	if zone := reply.Get(1); zone != nil {
+		return vfs.Join(vfs.Compose(scheme, authority, zone.Text(2)), ".Trash/"+f.user+"/Current"), nil
 	}
-	if minutes, _ := strconv.ParseFloat(f.conf["fs.trash.interval"], 64); minutes <= 0 && s.defaults.TrashInterval <= 0 {
-		return "", nil
+	if err == nil || rpc.Threw(err, "AccessControlException") || rpc.Threw(err, "FileNotFoundException") {
+		reply, err = f.ask(ctx, "getServerDefaults", nil)
 	}
-	return vfs.Qualify(".Trash/Current", loc)
+	minutes, _ := strconv.ParseFloat(f.conf["fs.trash.interval"], 64)
+	if err != nil || minutes <= 0 && reply.Get(1).Int(trashInterval) <= 0 {
+		return "", translate("find the trash of", loc, err)
+	}
+	return vfs.Compose(scheme, authority, "/user/"+f.user+"/.Trash/Current"), nil
 }

@@ -3,159 +3,152 @@ package hdfsclient
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
-	"io/fs"
-	"math"
+	"slices"
 	"sort"
-	"strings"
-	"sync"
 	"time"
 
-	"github.com/colinmarc/hdfs/v2"
-
+	"hq/hdfsclient/rpc"
 	"hq/internal/vfs"
 )
 
-var errErasureCoded = errors.New("erasure coding is not supported")
-
 const (
-	// skipLimit is the longest gap that is read and thrown away. A seek costs a new connection.
-	skipLimit = 256 << 10
-	// pieceBytes must arrive within pieceTime. That also ends the library's endless redialling of a
-	// datanode that keeps closing its connection.
-	pieceBytes = 4 << 20
-	pieceTime  = 2 * time.Minute
-	readTries  = 3
+	// readSilence is how long a datanode may be silent before the next replica is tried.
+	readSilence = 30 * time.Second
+	readTries   = 4
 )
 
-// A file keeps one stream open between reads, which take turns.
+// A file holds no connection: each read makes its own, so that many can run at once.
 type file struct {
-	ctx  context.Context
-	loc  string
-	size int64
-
-	mu       sync.Mutex
-	reader   *hdfs.FileReader
-	position int64 // of the stream, or negative after a failure
+	fs     *FS
+	ctx    context.Context
+	loc    string
+	size   int64
+	blocks []block
+	inode  string // for a file that only WebHDFS can read, a path that stays its own
 }
 
 // Open implements vfs.FS. The file's blocks are looked up now, so it can still be read after a rename.
 func (f *FS) Open(ctx context.Context, loc string, size int64) (vfs.File, error) {
-	opened := &file{ctx: ctx, loc: loc}
-	err := f.simple(ctx, "open", loc, func(client *hdfs.Client, path string) (err error) {
-		if opened.reader, err = client.Open(path); err != nil {
-			return err
-		}
-		if opened.size, err = visibleLength(opened.reader); err == nil && opened.size < size {
-			return vfs.ErrShrunk
-		}
-		return err
-	})
+	opened := &file{fs: f, ctx: ctx, loc: loc}
+	err := opened.lookUp()
+	if err == nil && opened.size < size {
+		err = vfs.ErrShrunk
+	}
 	if err != nil {
-		return nil, err
+		return nil, translate("open", loc, err)
 	}
 	return opened, nil
 }
 
-// visibleLength looks a file's blocks up, and returns its length with the flushed bytes of a block
-// that is still being written.
-//
-// The library asks the datanode for those, but only of the blocks within the length that the
-// namenode lists, and keeps the answer to itself. So the listed length is raised for the look-up,
-// and the answer is found as the furthest offset that Seek accepts.
-func visibleLength(reader *hdfs.FileReader) (int64, error) {
-	info := reader.Stat()
-	status, listed := info.Sys().(*hdfs.FileStatus), info.Size()
-	if status.GetEcPolicy() != nil {
-		return 0, errErasureCoded
-	}
-	*status.Length = math.MaxInt64 / 2
-	_, err := reader.Read(nil)
-	*status.Length = uint64(listed)
-	// A writer that died before it sent its block's first byte left no replica, and DFSInputStream
-	// takes that block for empty.
-	if remote, ok := errors.AsType[remoteError](err); ok && strings.HasSuffix(remote.Exception(), "ReplicaNotFoundException") {
-		if listed == 0 {
-			return 0, nil
-		}
-		_, err = reader.Read(nil)
-	}
+func (f *file) lookUp() error {
+	located, err := f.fs.locate(f.ctx, f.loc)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	beyond := func(extra int) bool {
-		_, err := reader.Seek(listed+int64(extra)+1, io.SeekStart)
-		return err != nil
+	if located.Get(blocksErasureCoded) != nil || located.Get(blocksEncryption) != nil {
+		status, err := f.fs.status(f.ctx, f.loc)
+		f.size, f.inode = status.Int(statusLength), fmt.Sprint("/.reserved/.inodes/", status.Int(statusFileID))
+		if err == nil && located.Get(blocksLast) != nil && located.Int(blocksLastIsComplete) == 0 {
+			return errors.New("reading an erasure-coded or encrypted file that is still being written is not supported")
+		}
+		return err
 	}
-	length := listed
-	if !beyond(0) {
-		length += int64(sort.Search(math.MaxInt64/4, beyond))
-		*status.Length = uint64(length)
+	if f.blocks, err = f.fs.blocksOf(f.ctx, located); len(f.blocks) > 0 {
+		f.size = f.blocks[len(f.blocks)-1].end
 	}
-	_, err = reader.Seek(0, io.SeekStart)
-	return length, err
+	if err == nil && f.size < located.Int(blocksLength) {
+		return errors.New("the namenode lists too few of its blocks")
+	}
+	return err
 }
 
 func (f *file) Size() int64 { return f.size }
 
+func (f *file) Close() error { return nil }
+
 func (f *file) ReadAt(p []byte, offset int64) (int, error) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	done, failures := 0, 0
-	for done < len(p) {
-		at := offset + int64(done)
-		if at >= f.size {
-			return done, io.EOF
+	return vfs.ReadWithin(p, offset, f.size, func(p []byte) error {
+		select {
+		case f.fs.reads <- struct{}{}:
+			defer func() { <-f.fs.reads }()
+			return translate("read", f.loc, f.read(p, offset))
+		case <-f.ctx.Done():
+			return translate("read", f.loc, context.Cause(f.ctx))
 		}
-		piece := p[done:][:min(int64(len(p)-done), f.size-at, pieceBytes)]
-		err := context.Cause(f.ctx)
-		if err == nil {
-			err = f.readPiece(piece, at)
-		}
-		if err == nil {
-			done += len(piece)
-			continue
+	})
+}
+
+// read fills p. When every replica of a block has failed, it asks where they are now.
+func (f *file) read(p []byte, offset int64) (err error) {
+	first := sort.Search(len(f.blocks), func(i int) bool { return f.blocks[i].end > offset })
+	last := sort.Search(len(f.blocks), func(i int) bool { return f.blocks[i].start >= offset+int64(len(p)) })
+	blocks := f.blocks[first:last]
+	for try := 1; ; try++ {
+		if f.inode != "" {
+			err = f.fs.readThroughWeb(f.ctx, f.inode, p, offset)
+		} else {
+			err = f.fs.readBlocks(f.ctx, blocks, p, offset)
 		}
 		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 			err = errors.New("the datanode's reply was cut short")
 		}
-		if f.position, failures = -1, failures+1; failures == readTries || sleep(f.ctx, 200*time.Millisecond) != nil {
-			return done, translate("read", f.loc, err)
+		if err == nil || try == readTries {
+			return err
+		}
+		if err := rpc.Sleep(f.ctx, time.Duration(try*try)*100*time.Millisecond); err != nil {
+			return err
+		}
+		blocks = f.relocate(blocks)
+	}
+}
+
+// relocate returns the same blocks with new replicas and tokens, if the file at the location still has them.
+func (f *file) relocate(blocks []block) []block {
+	f.fs.kept.Delete("getDataEncryptionKey")
+	located, _ := f.fs.locate(f.ctx, f.loc) // else the old replicas are tried again
+	blocks = slices.Clone(blocks)
+	for each := range located.All(blocksList) {
+		now := blockOf(each)
+		if i := slices.IndexFunc(blocks, func(b block) bool { return b.start == now.start && b.id() == now.id() }); i >= 0 {
+			blocks[i].located = each
 		}
 	}
-	return done, nil
+	return blocks
 }
 
-func (f *file) readPiece(p []byte, offset int64) error {
-	_ = f.reader.SetDeadline(time.Now().Add(pieceTime)) // a watchedConn takes any deadline
-	if err := f.moveTo(offset); err != nil {
+// readBlocks has the library read a stretch. The library asks a datanode for all the rest of a block,
+// so it is shown a file that ends with the stretch. It seeks only before its first read: after one,
+// its Seek takes an offset in the file for one in the block, and can return the wrong bytes.
+func (f *FS) readBlocks(ctx context.Context, blocks []block, p []byte, offset int64) error {
+	end := offset + int64(len(p))
+	status := rpc.Message{}.WithInt(statusKind, kindFile).WithText(statusName, "").WithInt(statusLength, end).
+		With(statusPermission, permission(0)).WithText(statusOwner, "").WithText(statusGroup, "").
+		WithInt(statusModified, 0).WithInt(statusAccessed, 0)
+	located := rpc.Message{}.WithInt(blocksLength, end).WithInt(blocksOpen, 0).WithInt(blocksLastIsComplete, 1)
+	for _, b := range blocks {
+		located = append(located, rpc.Message{}.With(blocksList, b.until(end))...)
+	}
+	s := &session{fs: f, silence: readSilence}
+	s.dials.Store(int64(8 * len(blocks)))
+	s.answer = func(_ context.Context, method string, _ rpc.Message) (rpc.Message, error) {
+		switch method {
+		case "getFileInfo":
+			return rpc.Message{}.With(1, status), nil
+		case "getBlockLocations":
+			return rpc.Message{}.With(1, located), nil
+		}
+		return nil, nil // a reader has no lease to renew
+	}
+	if err := s.start(ctx); err != nil {
 		return err
 	}
-	_, err := io.ReadFull(f.reader, p)
-	f.position = offset + int64(len(p))
-	return err
-}
-
-// moveTo never seeks while a stream is open. The library's Seek then tries to skip within the
-// block, but takes an offset in the file for one in the block, and so can land in the wrong place
-// with no error. A seek to the end of the file always closes the stream.
-func (f *file) moveTo(offset int64) error {
-	if gap := offset - f.position; f.position > 0 && 0 <= gap && gap <= skipLimit {
-		_, err := io.CopyN(io.Discard, f.reader, gap)
-		return err
+	defer s.end()
+	reader, err := s.client.Open("/")
+	if err == nil {
+		_, err = reader.ReadAt(p, offset)
+		_ = reader.Close() // it was only read
 	}
-	if _, err := f.reader.Seek(0, io.SeekEnd); err != nil {
-		return err
-	}
-	_, err := f.reader.Seek(offset, io.SeekStart)
-	return err
-}
-
-func (f *file) Close() error {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if err := f.reader.Close(); err != nil {
-		return &fs.PathError{Op: "close", Path: f.loc, Err: err}
-	}
-	return nil
+	return s.explain(err)
 }

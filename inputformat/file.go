@@ -19,6 +19,9 @@ type file struct {
 	size   int64
 	source io.ReaderAt
 	closer io.Closer // nil for a file in memory
+	// For a remote file that is not in memory.
+	ahead  *readAhead
+	cancel context.CancelFunc
 
 	bytes  atomic.Int64
 	failed atomic.Pointer[error]
@@ -30,6 +33,25 @@ func openFile(ctx context.Context, fs vfs.FS, name string, size int64) (*file, e
 		return nil, err
 	}
 	return &file{ctx: ctx, name: name, size: source.Size(), source: source, closer: source}, nil
+}
+
+// openAhead is openFile for a remote file.
+func openAhead(ctx context.Context, fs vfs.FS, name string, size int64) (*file, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	source, err := fs.Open(ctx, name, size)
+	if err != nil {
+		cancel()
+		return nil, err
+	}
+	ahead := &readAhead{source: source}
+	return &file{ctx: ctx, name: name, size: source.Size(), source: ahead, closer: ahead, ahead: ahead, cancel: cancel}, nil
+}
+
+// Expect implements formats.Expecter.
+func (f *file) Expect(offset, size int64) {
+	if f.ahead != nil {
+		f.ahead.expect(offset, size)
+	}
 }
 
 // fetchFile reads all of a small file into memory.
@@ -87,6 +109,9 @@ func (f *file) explain(err error) error {
 }
 
 func (f *file) close() {
+	if f != nil && f.cancel != nil {
+		f.cancel()
+	}
 	if f != nil && f.closer != nil {
 		_ = f.closer.Close() // it was only read
 	}

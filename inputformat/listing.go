@@ -39,7 +39,7 @@ const (
 	// A local directory takes microseconds to list, so a job takes many.
 	localJobParts = 32
 	// remoteJobs is how many requests may be in flight to a remote file system.
-	remoteJobs = 32
+	remoteJobs = 128
 )
 
 func newListing(ctx context.Context, scan *Scan) *listing {

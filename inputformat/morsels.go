@@ -10,7 +10,7 @@ const (
 	// Each stretch of a remote file costs a new request.
 	remoteMorselBytes = 16 << 20
 	// However small a file is, it counts as this share of the largest morsel.
-	localMorselFiles, remoteMorselFiles = 64, 16
+	morselFiles = 64
 )
 
 // A stretch is a piece, or part of one, in a morsel.
@@ -46,9 +46,9 @@ func (m *morselCutter) next(dst []stretch) ([]stretch, error) {
 				return dst, err
 			}
 		}
-		largest, fileWeight := int64(localMorselBytes), int64(localMorselBytes/localMorselFiles)
+		largest := int64(localMorselBytes)
 		if !vfs.IsLocal(m.rest.File) {
-			largest, fileWeight = remoteMorselBytes, remoteMorselBytes/remoteMorselFiles
+			largest = remoteMorselBytes
 		}
 		size := min(max(firstMorselBytes, m.given/4), largest)
 		if split != noSplit && (split != m.split || weight+m.rest.End-m.rest.Start > size) {
@@ -56,7 +56,7 @@ func (m *morselCutter) next(dst []stretch) ([]stretch, error) {
 		}
 		taken := m.take(size)
 		dst, split = append(dst, taken), m.split
-		added := max(taken.End-taken.Start, fileWeight)
+		added := max(taken.End-taken.Start, largest/morselFiles)
 		m.given += added
 		if weight += added; weight >= size {
 			return dst, nil

@@ -75,11 +75,14 @@ func (w *worker) Read(push ops.Push) error {
 	for i, piece := range w.morsel {
 		if w.file == nil || w.file.name != piece.File {
 			w.Close()
-			if fetches != nil && fetches[i].done != nil {
+			switch {
+			case fetches != nil && fetches[i].done != nil:
 				<-fetches[i].done
 				w.file, err = fetches[i].file, fetches[i].err
-			} else {
+			case vfs.IsLocal(piece.File):
 				w.file, err = openFile(w.ctx, w.scan.env.FS, piece.File, piece.Size)
+			default:
+				w.file, err = openAhead(w.ctx, w.scan.env.FS, piece.File, piece.Size)
 			}
 			if err != nil {
 				return err
@@ -129,6 +132,9 @@ func (w *worker) readStretch(r *layoutReader, piece stretch, push ops.Push) erro
 	}
 	if piece.Start >= piece.End {
 		return nil
+	}
+	if w.file.ahead != nil {
+		w.file.ahead.expectPiece(piece.Start, piece.End)
 	}
 	err := r.read(w.file, piece.Piece, push)
 	tally := formats.Tally{Records: r.emitted}

@@ -12,14 +12,13 @@
 package ql
 
 import (
-	"context"
 	"errors"
 	"path/filepath"
 	"sync"
 
-	"hq/hdfsclient"
 	"hq/inputformat"
 	"hq/internal/conf"
+	"hq/internal/filesystems"
 	"hq/internal/sasl"
 	"hq/internal/vfs"
 	"hq/ql/write"
@@ -69,11 +68,7 @@ func Open(settings map[string]string) (*Engine, error) {
 		return nil, err
 	}
 	e.login = sasl.NewLogin(conf.Keytab.Get(e.settings), conf.Principal.Get(e.settings))
-	e.fs = vfs.NewRouter(map[string]vfs.Dialer{
-		"hdfs": func(_ context.Context, authority string) (vfs.FS, error) {
-			return hdfsclient.New(authority, e.settings.Properties())
-		},
-	})
+	e.fs = filesystems.New(e.settings.Properties(), e.login)
 	return e, nil
 }
 
@@ -101,7 +96,7 @@ func (e *Engine) warehouse(settings *conf.Settings) (*write.Warehouse, error) {
 	if warehouse, ok := e.warehouses[key]; ok {
 		return warehouse, nil
 	}
-	warehouse, err := write.OpenWarehouse(e.fs, settings)
+	warehouse, err := e.openWarehouse(settings)
 	if err == nil {
 		e.warehouses[key] = warehouse
 	}

@@ -119,6 +119,12 @@ func Dir(loc string) string {
 	return Compose(scheme, authority, path.Dir(pathname))
 }
 
+// Root returns the root directory of a location's file system.
+func Root(loc string) string {
+	scheme, authority, _ := Split(loc)
+	return Compose(scheme, authority, "/")
+}
+
 // Rel returns the path from dir down to loc, which is "" if they are equal, and whether there is one.
 func Rel(dir, loc string) (string, bool) {
 	rest, ok := strings.CutPrefix(loc, dir)

@@ -121,10 +121,19 @@ func (r *Router) Rename(ctx context.Context, from, to string) error {
 	if err != nil {
 		return err
 	}
-	if source != target {
-		return &fs.PathError{Op: "rename", Path: from + " to " + to, Err: ErrCrossDevice}
+	if source == target {
+		return source.Rename(ctx, from, to)
 	}
-	return source.Rename(ctx, from, to)
+	// The two may be aliases of one file system, or one a mount of the other.
+	fromDir, fromErr := source.Resolve(ctx, Dir(from))
+	toDir, toErr := target.Resolve(ctx, Dir(to))
+	if err := errors.Join(fromErr, toErr); err != nil {
+		return err
+	}
+	if Root(fromDir) == Root(toDir) {
+		return r.Rename(ctx, Join(fromDir, Base(from)), Join(toDir, Base(to)))
+	}
+	return &fs.PathError{Op: "rename", Path: from + " to " + to, Err: ErrCrossDevice}
 }
 
 // Remove implements FS.

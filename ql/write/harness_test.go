@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"hq/formats/serde"
-	"hq/hdfsclient"
 	"hq/inputformat"
 	"hq/internal/conf"
+	"hq/internal/filesystems/clustertest"
 	"hq/internal/vfs"
 	"hq/internal/vfs/faultfs"
 	"hq/ops"
@@ -72,9 +72,7 @@ func diskRoot(t *testing.T) string {
 }
 
 func newRouter(t *testing.T) *vfs.Router {
-	router := vfs.NewRouter(map[string]vfs.Dialer{"hdfs": hdfsclient.Dial})
-	t.Cleanup(func() { router.Close() })
-	return router
+	return clustertest.Router(t)
 }
 
 func hdfsRoot(t *testing.T) string { return hdfsRootIn(t, "/tests") }

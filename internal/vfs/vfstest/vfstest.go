@@ -27,7 +27,11 @@ func Check(t *testing.T, fsys vfs.FS, dir string) {
 	want("Create", vfs.WriteFile(ctx, fsys, file, []byte("0123456789")), nil)
 	want("Create an empty file", vfs.WriteFile(ctx, fsys, dir+"/.a", nil), nil)
 	want("Create again", vfs.WriteFile(ctx, fsys, file, nil), fs.ErrExist)
-	want("Create without a parent", vfs.WriteFile(ctx, fsys, dir+"/no/c", nil), fs.ErrNotExist)
+	objects := vfs.IsObjectStore(dir)
+	if !objects {
+		want("Create without a parent", vfs.WriteFile(ctx, fsys, dir+"/no/c", nil), fs.ErrNotExist)
+		want("Rename without a parent", fsys.Rename(ctx, file, dir+"/no/b"), fs.ErrNotExist)
+	}
 	want("Sync", fsys.Sync(ctx, []string{file, dir}), nil)
 
 	entries, err := fsys.List(ctx, dir)
@@ -62,11 +66,10 @@ func Check(t *testing.T, fsys vfs.FS, dir string) {
 
 	want("Rename onto a file", fsys.Rename(ctx, file, dir+"/.a"), fs.ErrExist)
 	want("Rename onto an empty directory", fsys.Rename(ctx, file, sub+"/deep"), fs.ErrExist)
-	want("Rename without a parent", fsys.Rename(ctx, file, dir+"/no/b"), fs.ErrNotExist)
 	want("Rename nothing", fsys.Rename(ctx, dir+"/no", dir+"/other"), fs.ErrNotExist)
 	want("Rename", fsys.Rename(ctx, file, sub+"/c"), nil)
 	// A commit knows its files by size and time.
-	if moved, err := fsys.Stat(ctx, sub+"/c"); err != nil || moved.Name != "c" || moved.Size != 10 || !moved.ModTime.Equal(entries[1].ModTime) {
+	if moved, err := fsys.Stat(ctx, sub+"/c"); err != nil || moved.Name != "c" || moved.Size != 10 || !objects && !moved.ModTime.Equal(entries[1].ModTime) {
 		t.Fatalf("%v became %v, %v", entries[1], moved, err)
 	}
 
