@@ -13,6 +13,8 @@ import (
 	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
+
+	"hq/vector/kernel"
 )
 
 // A Chunk decompresses src, which may yield up to len(dst) bytes, into dst, and returns how many it
@@ -30,7 +32,9 @@ func SnappyChunk(dst, src []byte) (int, error) {
 	if n > len(dst) {
 		return 0, tooLong(dst)
 	}
-	_, err = s2.Decode(dst[:n:n], src)
+	if !kernel.Unsnappy(dst[:n:n], src) {
+		_, err = s2.Decode(dst[:n:n], src)
+	}
 	return n, err
 }
 

@@ -30,29 +30,6 @@ func Proleptic(t types.Int128) types.Int128 {
 	return t
 }
 
-// ValueIndexes is memory for spreading stored values over rows of which some are NULL.
-type ValueIndexes []uint32
-
-// Of returns, for each of n rows, its position among the present ones, which are some; for a NULL, any.
-// The bitmap has a word for every row.
-func (x *ValueIndexes) Of(nulls vector.Bitmap, n, present int) []uint32 {
-	all := vector.Resized(*x, len(nulls)<<6)
-	next := uint32(0)
-	for w, word := range nulls {
-		indexes := (*[64]uint32)(all[w<<6:])
-		for i := range indexes {
-			indexes[i] = next
-			next += uint32(^word & 1)
-			word >>= 1
-		}
-	}
-	for i := n - 1; all[i] == uint32(present); i-- {
-		all[i] = 0
-	}
-	*x = all
-	return all[:n]
-}
-
 // Option returns a property of the table, or else the setting of that name.
 func Option(env formats.Env, storage *formats.Storage, name string) string {
 	if value, ok := storage.Properties[name]; ok {

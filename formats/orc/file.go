@@ -192,7 +192,7 @@ func (f *file) checkHeader() error {
 
 func (f *file) parseFooter(encoded []byte) error {
 	var p parser
-	var rows int64
+	rows := int64(-1) // unless it says
 	f.types, f.stripes, f.stride, f.writer, f.calendar = f.types[:0], f.stripes[:0], 0, javaWriter, 0
 	for field := range p.fields(encoded) {
 		switch field.number {
@@ -249,7 +249,7 @@ func (f *file) checkStripes(rows int64) error {
 		}
 		end, sum = s.footer.end(), sum+s.rows
 	}
-	if sum != rows {
+	if rows >= 0 && sum != rows {
 		return fmt.Errorf("it claims %d rows, and its stripes %d", rows, sum)
 	}
 	return nil

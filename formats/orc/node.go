@@ -2,10 +2,10 @@ package orc
 
 import (
 	"fmt"
-	"math/bits"
 
 	"hq/formats/columnar"
 	"hq/vector"
+	"hq/vector/kernel"
 	"hq/vector/types"
 )
 
@@ -34,7 +34,7 @@ type node struct {
 	present  bitReader
 
 	nulls                      vector.Bitmap
-	indexes                    columnar.ValueIndexes
+	ordinals, indexes          []uint32
 	positions                  positions
 	converted, spread, scratch *vector.Vector
 	flat                       *vector.Vector
@@ -152,21 +152,25 @@ func (n *node) read(rows int) (*vector.Vector, error) {
 	if present == rows {
 		return v, nil
 	}
-	n.spread.Gather(v, n.indexes.Of(n.nulls, rows, present))
+	if v.Enc == vector.Dictionary { // whose last row is its NULL
+		n.spread.SetDictionary(v.Base, v.BaseID, rows)
+		n.indexes = vector.Resized(n.indexes, rows)
+		copy(n.indexes, v.Codes)
+		kernel.Spread(n.spread.Codes, n.indexes, n.nulls, uint32(v.Base.N-1))
+		return n.spread, nil
+	}
+	if len(n.ordinals) < rows {
+		n.ordinals = vector.Sequence(n.ordinals, 0, rows)
+	}
+	n.indexes = vector.Resized(n.indexes, rows)
+	kernel.Spread(n.indexes, n.ordinals, n.nulls, 0)
+	n.spread.Gather(v, n.indexes)
 	markNulls(n.spread, n.nulls)
 	return n.spread, nil
 }
 
-// markNulls makes rows NULL, and with them their fields. The last row of a dictionary is its NULL.
+// markNulls makes rows NULL, and with them their fields.
 func markNulls(v *vector.Vector, nulls vector.Bitmap) {
-	if v.Enc == vector.Dictionary {
-		for w, word := range nulls {
-			for ; word != 0; word &= word - 1 {
-				v.Codes[w<<6+bits.TrailingZeros64(word)] = uint32(v.Base.N - 1)
-			}
-		}
-		return
-	}
 	v.Nulls.Or(nulls)
 	if v.Type.Kind == types.KindStruct || v.Type.Kind == types.KindUnion {
 		for _, kid := range v.Kids {
