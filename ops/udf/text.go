@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"hq/vector"
+	"hq/vector/expr"
 	"hq/vector/types"
 )
 
@@ -118,4 +119,14 @@ func (m *Compiler[T]) Check(i int) error {
 	}
 	m.settled = true
 	return nil
+}
+
+// Pad makes argument i, if it is a CHAR, the STRING that has its trailing spaces. A cast drops them,
+// but the functions that read HiveChar.getValue do not.
+func (c *Call) Pad(i int) (err error) {
+	if i < len(c.Args) && c.Args[i].Type.Kind == types.KindChar {
+		length := expr.Constant(types.Int, types.Value{Int: int64(c.Args[i].Type.Length)})
+		c.Args[i], err = c.Registry.Resolve("rpad", c.Args[i], length, expr.Constant(types.String, types.Value{Str: " "}))
+	}
+	return err
 }

@@ -116,8 +116,6 @@ func CommonForComparison(a, b *Type) *Type {
 		return a
 	case a.Layout() == LayoutBytes && b.Layout() == LayoutBytes:
 		return String
-	case a.IsNumeric() && b.Kind == KindBoolean, a.Kind == KindBoolean && b.IsNumeric():
-		return Boolean
 	case countable(a) && countable(b):
 		return Double
 	}

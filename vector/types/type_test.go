@@ -53,7 +53,7 @@ func TestCommonTypes(t *testing.T) {
 		{"char(3)", "varchar(5)", "string", "string"},
 		{"string", "date", "string", "date"},
 		{"date", "timestamp", "timestamp", "timestamp"},
-		{"boolean", "int", "", "boolean"},
+		{"boolean", "int", "", "double"},
 		{"date", "int", "", ""},
 		{"array<void>", "array<int>", "array<int>", "array<int>"},
 		{"struct<a:int>", "struct<b:int>", "", ""},

@@ -158,7 +158,7 @@ func bindJoin(c *udf.Call) error {
 	if _, err := arrayArgument(c, 2, 3); err != nil {
 		return err
 	}
-	if err := c.Optional(types.String, 2, nil, types.String, types.String); err != nil {
+	if err := cmp.Or(c.Pad(1), c.Pad(2), c.Optional(types.String, 2, nil, types.String, types.String)); err != nil {
 		return err
 	}
 	c.Default(2, types.String, types.Null)

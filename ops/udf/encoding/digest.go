@@ -57,6 +57,11 @@ func bindSHA2(c *udf.Call) error {
 
 func bindAES(apply func(dst, s []byte, block cipher.Block) ([]byte, bool), accepted func(*types.Type) bool) func(*udf.Call) error {
 	return func(c *udf.Call) error {
+		for i, arg := range c.Args {
+			if arg.Type.Kind == types.KindChar {
+				c.Cast(i, types.String) // drops the padding, which a cast to BINARY keeps
+			}
+		}
 		err := cmp.Or(c.Require("binary", accepted, 0), c.Require("a string or binary", isBytes, 1),
 			c.Signature(types.Binary, types.Binary, types.Binary))
 		if err != nil {

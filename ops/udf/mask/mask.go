@@ -53,10 +53,9 @@ type masker struct {
 }
 
 // resultType is the type of the value with the widest parameters, since BaseMaskUDF keeps only the kind.
+// A CHAR keeps its length: Hive calls it CHAR(255), but does not pad it so.
 func resultType(t *types.Type) *types.Type {
 	switch t.Kind {
-	case types.KindChar:
-		return types.Char(255)
 	case types.KindVarchar:
 		return types.Varchar(65535)
 	case types.KindDecimal:
@@ -83,6 +82,12 @@ func bindHash(c *udf.Call) error {
 	}
 	if conf.MaskingAlgorithm.Get(c.Env.Settings) == "sha512" {
 		bits = 512
+	}
+	if t.Kind == types.KindChar {
+		t = types.Char(int(bits / 4))
+	}
+	if err := c.Pad(0); err != nil {
+		return err
 	}
 	if err := c.Become("sha2", c.Args[0], expr.Constant(types.Int, types.Value{Int: bits})); err != nil {
 		return err
@@ -113,6 +118,9 @@ func (m *masker) adapt(c *udf.Call) error {
 	case t.IsText():
 		for r := range m.ascii {
 			m.ascii[r] = m.replace(rune(r))
+		}
+		if err := c.Pad(0); err != nil {
+			return err
 		}
 		return udf.UnaryText(c, func(dst, s []byte) ([]byte, bool) {
 			masked := m.appendText(dst, s)

@@ -113,7 +113,10 @@ func (h *hasher) javaHash(v *vector.Vector, i int) int32 {
 		words := 31*(31*(31*int32(size.Hi>>32)+int32(size.Hi))+int32(size.Lo>>32)) + int32(size.Lo)
 		return 31*words*int32(a.Sign()) + int32(scale)
 	case types.KindTimestamp:
-		t := h.zone.LegacyInstant(v.Wides[i])
+		wall := v.Wides[i]
+		day := types.FloorDiv(wall.Hi, types.SecondsPerDay)
+		wall.Hi += (types.ProlepticToHybrid(day) - day) * types.SecondsPerDay // as java.sql.Timestamp counts
+		t := h.zone.LegacyInstant(wall)
 		return foldLong(t.Hi<<30 | int64(t.Lo))
 	case types.KindTimestampLocal: // Instant.hashCode
 		return foldLong(v.Wides[i].Hi) + 51*int32(v.Wides[i].Lo)

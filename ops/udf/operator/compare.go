@@ -1,6 +1,8 @@
 package operator
 
 import (
+	"slices"
+
 	"bytes"
 	"encoding/binary"
 	"math"
@@ -121,6 +123,14 @@ func bindNullSafe(c *udf.Call) error {
 func bindBetween(c *udf.Call) error {
 	if err := c.Arity(3, 3); err != nil {
 		return err
+	}
+	// Beside a DATE and a TIMESTAMP, text is a TIMESTAMP in both comparisons.
+	if slices.ContainsFunc(c.Args, func(arg *expr.Expr) bool { return arg.Type.Kind == types.KindTimestamp }) {
+		for i, arg := range c.Args {
+			if arg.Type.IsText() {
+				c.Cast(i, types.Timestamp)
+			}
+		}
 	}
 	// Text is compared in one way with both bounds: as a number or a time, if either is one.
 	for _, bounds := range [...][2]int{{1, 2}, {2, 1}} {

@@ -121,12 +121,13 @@ func initcap(dst, s []byte) ([]byte, bool) {
 		return dst, true
 	}
 	for r := range chars.All(s) {
-		if wordStarts {
+		dotted := r == 'İ' // Java lowers the text first, and that makes the dot a character of its own
+		if r = unicode.ToLower(r); wordStarts {
 			r = unicode.ToTitle(r)
-		} else {
-			r = unicode.ToLower(r)
 		}
-		dst = utf8.AppendRune(dst, r)
+		if dst = utf8.AppendRune(dst, r); dotted {
+			dst = utf8.AppendRune(dst, '\u0307')
+		}
 		wordStarts = dividesWords(r)
 	}
 	return dst, true
