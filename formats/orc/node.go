@@ -3,6 +3,7 @@ package orc
 import (
 	"fmt"
 
+	"hq/formats"
 	"hq/formats/columnar"
 	"hq/vector"
 	"hq/vector/kernel"
@@ -105,6 +106,9 @@ func (n *node) start(s *stripe) error {
 		return fmt.Errorf("the encoding number %d is not supported for %s", l.encoding, n.element.typ.Kind)
 	}
 	n.stripe, n.layout, n.nullable = s, l, l.streams[presentStream].size > 0
+	for _, e := range l.streams[:indexStream] {
+		formats.Expect(s.file.File, e.offset, e.size)
+	}
 	n.index.start(l.streams[indexStream])
 	n.present.start(s.file, l.streams[presentStream])
 	return n.values.start(s, l)
