@@ -43,6 +43,7 @@ type column struct{ name, kind string }
 type fileFormat struct {
 	hive        string
 	copyOptions string // with which DuckDB writes them
+	madeFrom    string // for a format that DuckDB lacks, the one that it reads instead, and that hq converts
 }
 
 const (
@@ -53,7 +54,8 @@ const (
 var fileFormats = map[string]fileFormat{
 	"text":         {hive: hiveDelimited + "STORED AS TEXTFILE", copyOptions: "format csv, " + duckDelimited},
 	"parquet":      {hive: "STORED AS PARQUET", copyOptions: "format parquet, compression snappy"},
-	"sequencefile": {hive: hiveDelimited + "STORED AS SEQUENCEFILE"},
+	"sequencefile": {hive: hiveDelimited + "STORED AS SEQUENCEFILE", madeFrom: "text"},
+	"orc":          {hive: "STORED AS ORC", madeFrom: "parquet"},
 }
 
 // spell joins columns, each in a form that takes its name and its type.

@@ -87,19 +87,19 @@ func (b *benchmark) describe(w *worker, extension string) error {
 	return err
 }
 
-// declare returns the statements that declare the tables in a format. DuckDB cannot read
-// SequenceFiles, so it gets the text from which hq makes them.
+// declare returns the statements that declare the tables in a format. DuckDB reads neither
+// SequenceFiles nor ORC, so it gets the files from which hq makes them.
 func (b *benchmark) declare(o *options, format string) (setup [2][]string, err error) {
 	ours, theirs, theirFormat := filepath.Join(b.directory, format), filepath.Join(b.directory, format), format
-	if format == "sequencefile" {
-		theirs, theirFormat = filepath.Join(b.directory, "text"), "text"
-		ours, err = cached(o, b.name+"-sequencefile", "hq", func(w *worker, directory string) error {
-			var statements []string
+	if source := fileFormats[format].madeFrom; source != "" {
+		theirs, theirFormat = filepath.Join(b.directory, source), source
+		ours, err = cached(o, b.name+"-"+format, "hq", func(w *worker, directory string) error {
+			statements := []string{"SET orc.compress=SNAPPY"} // as the Parquet files are
 			for _, t := range b.tables {
 				statements = append(statements,
-					t.named(t.name+"_text").inHQ("text", filepath.Join(theirs, t.name)),
+					t.named(t.name+"_source").inHQ(source, filepath.Join(theirs, t.name)),
 					t.inHQ(format, filepath.Join(directory, t.name)),
-					fmt.Sprintf("INSERT INTO %s SELECT * FROM %[1]s_text", t.name))
+					fmt.Sprintf("INSERT INTO %s SELECT * FROM %[1]s_source", t.name))
 			}
 			return w.exec(statements...)
 		})
