@@ -66,8 +66,9 @@ func (h *hybrid) read(dst []uint32) (uint32, error) {
 	var largest uint32
 	for len(dst) > 0 {
 		if h.left == 0 {
-			n, most := h.readShortRepeats(dst)
-			dst, largest = dst[n:], max(largest, most)
+			// DuckDB makes a run of any four equal values, so a clustered column is little but short runs.
+			n, used, most := kernel.ShortRuns(dst, h.data, (h.width+7)>>3)
+			dst, h.data, largest = dst[n:], h.data[used:], max(largest, most)
 		}
 		if err := h.startRun(); err != nil {
 			return 0, err
@@ -94,25 +95,6 @@ func (h *hybrid) read(dst []uint32) (uint32, error) {
 
 // shortRepeat is the longest run whose header is a single byte.
 const shortRepeat = 63
-
-// readShortRepeats reads whole repeated runs while they are short and leave room in dst, and returns
-// the number of values and the largest. DuckDB starts a run at every fourth equal value, so a sorted
-// column is little else. It stores 16 values at a time, which the next run partly overwrites.
-func (h *hybrid) readShortRepeats(dst []uint32) (n int, largest uint32) {
-	data, size := h.data, (h.width+7)>>3
-	mask := uint32(1<<(8*size) - 1)
-	for len(data) >= 5 && data[0]&0x81 == 0 && data[0] > 0 && len(dst)-n > shortRepeat+1 {
-		count, x := int(data[0]>>1), binary.LittleEndian.Uint32(data[1:])&mask
-		four := [4]uint32{x, x, x, x}
-		for at := n; at < n+count; at += 16 {
-			out := (*[16]uint32)(dst[at:])
-			*(*[4]uint32)(out[0:]), *(*[4]uint32)(out[4:]), *(*[4]uint32)(out[8:]), *(*[4]uint32)(out[12:]) = four, four, four, four
-		}
-		n, largest, data = n+count, max(largest, x), data[1+size:]
-	}
-	h.data = data
-	return n, largest
-}
 
 // readZeros makes zeros the set of the next n values, of one bit each, that are 0.
 func (h *hybrid) readZeros(zeros *vector.Bitmap, n int) error {

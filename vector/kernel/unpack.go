@@ -85,3 +85,26 @@ func widenInt32sGo(dst []int64, src []byte) {
 		dst[i] = int64(int32(binary.LittleEndian.Uint32(src[4*i:])))
 	}
 }
+
+// runRoom is the most that the vector loop stores for one short run.
+const runRoom = 72
+
+// ShortRuns decodes the leading runs of src that are a byte of twice a count, from 1 to 63, and a
+// little-endian value of size bytes, at most four. It stops some way before the end of src, and always
+// before that of dst, whose rest it may overwrite. It returns the values and bytes done, and the largest value.
+func ShortRuns(dst []uint32, src []byte, size int) (n, used int, largest uint32) {
+	room, end, mask := len(dst)-runRoom, len(src)-4, uint32(1<<(8*size)-1)
+	if useAVX2 && room > 0 && end > 0 {
+		return shortRunsAVX2(&dst[0], room, &src[0], end, size, mask)
+	}
+	return shortRunsGo(dst, src, size, mask)
+}
+
+func shortRunsGo(dst []uint32, src []byte, size int, mask uint32) (n, used int, largest uint32) {
+	for n < len(dst)-runRoom && used < len(src)-4 && src[used]&0x81 == 0 && src[used] > 0 {
+		count, x := int(src[used]>>1), binary.LittleEndian.Uint32(src[used+1:])&mask
+		Fill(dst[n:n+count], x)
+		n, used, largest = n+count, used+1+size, max(largest, x)
+	}
+	return n, used, largest
+}

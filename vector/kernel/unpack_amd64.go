@@ -12,3 +12,6 @@ func spreadAVX2(dst *uint32, src *uint32, gaps *uint64, groups int, filler uint3
 
 //go:noescape
 func widenInt32sAVX2(dst *int64, src *byte, groups int)
+
+//go:noescape
+func shortRunsAVX2(dst *uint32, room int, src *byte, end int, size int, mask uint32) (n int, used int, largest uint32)

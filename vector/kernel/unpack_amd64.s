@@ -389,3 +389,51 @@ group:
 	JNZ       group
 	VZEROUPPER
 	RET
+
+// func shortRunsAVX2(dst *uint32, room int, src *byte, end int, size int, mask uint32) (n int, used int, largest uint32)
+// Requires: AVX, AVX2
+TEXT ·shortRunsAVX2(SB), NOSPLIT, $0-68
+	MOVQ         dst+0(FP), AX
+	MOVQ         room+8(FP), CX
+	MOVQ         src+16(FP), DX
+	MOVQ         end+24(FP), BX
+	MOVQ         size+32(FP), SI
+	MOVL         mask+40(FP), DI
+	VMOVD        DI, X0
+	VPBROADCASTD X0, Y0
+	XORQ         DI, DI
+	XORQ         R8, R8
+	VPXOR        Y2, Y2, Y2
+
+run:
+	MOVBLZX      (DX)(R8*1), R9
+	TESTB        $0x81, R9
+	JNZ          done
+	SHRL         $0x01, R9
+	JZ           done
+	VPBROADCASTD 1(DX)(R8*1), Y1
+	VPAND        Y0, Y1, Y1
+	VPMAXUD      Y1, Y2, Y2
+	MOVQ         DI, R10
+	ADDQ         R9, DI
+
+store:
+	VMOVDQU Y1, (AX)(R10*4)
+	VMOVDQU Y1, 32(AX)(R10*4)
+	VMOVDQU Y1, 64(AX)(R10*4)
+	ADDQ    $0x18, R10
+	CMPQ    R10, DI
+	JLT     store
+	LEAQ    1(R8)(SI*1), R8
+	CMPQ    R8, BX
+	JGE     done
+	CMPQ    DI, CX
+	JLT     run
+
+done:
+	VMOVD X2, R9
+	MOVQ  DI, n+48(FP)
+	MOVQ  R8, used+56(FP)
+	MOVL  R9, largest+64(FP)
+	VZEROUPPER
+	RET

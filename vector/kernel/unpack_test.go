@@ -69,3 +69,26 @@ func TestWidenInt32sKeepsSigns(t *testing.T) {
 		}
 	}
 }
+
+func TestShortRunsAgreesWithTwin(t *testing.T) {
+	random := rand.New(rand.NewPCG(11, 12))
+	for range 500 {
+		size := random.IntN(5)
+		mask := uint32(1<<(8*size) - 1)
+		var src []byte
+		var all []uint32
+		for range random.IntN(30) {
+			count, x := 1+random.IntN(63), random.Uint32()&mask
+			src = binary.LittleEndian.AppendUint32(append(src, byte(2*count)), x)[:len(src)+1+size]
+			all = append(all, slices.Repeat([]uint32{x}, count)...)
+		}
+		src = append(src, []byte{0, 3, 0x80}[random.IntN(3)], 2, 2, 2, 2)[:len(src)+random.IntN(6)]
+		room := random.IntN(1000)
+		got := make([]uint32, room+1)
+		n, used, largest := ShortRuns(got[:room], src, size)
+		wantN, wantUsed, wantLargest := shortRunsGo(make([]uint32, room), src, size, mask)
+		if n != wantN || used != wantUsed || largest != wantLargest || !slices.Equal(got[:n], all[:n]) || got[room] != 0 {
+			t.Fatalf("%x: got %d values from %d bytes, want %d from %d", src, n, used, wantN, wantUsed)
+		}
+	}
+}

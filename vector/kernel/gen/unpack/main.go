@@ -12,6 +12,7 @@ func main() {
 	unpackGroups()
 	spread()
 	widen()
+	shortRuns()
 	build.Generate()
 }
 
@@ -154,6 +155,54 @@ func widen() {
 	build.ADDQ(operand.U8(64), dst)
 	build.DECQ(groups)
 	build.JNZ(operand.LabelRef("group"))
+	build.VZEROUPPER()
+	build.RET()
+}
+
+// shortRuns stores 24 values at a time, which the next run partly overwrites.
+func shortRuns() {
+	build.TEXT("shortRunsAVX2", build.NOSPLIT, "func(dst *uint32, room int, src *byte, end, size int, mask uint32) (n, used int, largest uint32)")
+	build.Pragma("noescape")
+	dst := build.Load(build.Param("dst"), build.GP64())
+	room := build.Load(build.Param("room"), build.GP64())
+	src := build.Load(build.Param("src"), build.GP64())
+	end := build.Load(build.Param("end"), build.GP64())
+	size := build.Load(build.Param("size"), build.GP64())
+	mask := broadcast(build.Load(build.Param("mask"), build.GP32()))
+	n, used, count, at, v, largest := build.GP64(), build.GP64(), build.GP64(), build.GP64(), build.YMM(), build.YMM()
+	build.XORQ(n, n)
+	build.XORQ(used, used)
+	build.VPXOR(largest, largest, largest)
+
+	build.Label("run")
+	build.MOVBLZX(operand.Mem{Base: src, Index: used, Scale: 1}, count.As32())
+	build.TESTB(operand.U8(0x81), count.As8())
+	build.JNZ(operand.LabelRef("done"))
+	build.SHRL(operand.U8(1), count.As32())
+	build.JZ(operand.LabelRef("done"))
+	build.VPBROADCASTD(operand.Mem{Base: src, Index: used, Scale: 1, Disp: 1}, v)
+	build.VPAND(mask, v, v)
+	build.VPMAXUD(v, largest, largest)
+	build.MOVQ(n, at)
+	build.ADDQ(count, n)
+	build.Label("store")
+	for part := range 3 {
+		build.VMOVDQU(v, operand.Mem{Base: dst, Index: at, Scale: 4, Disp: 32 * part})
+	}
+	build.ADDQ(operand.U8(24), at)
+	build.CMPQ(at, n)
+	build.JLT(operand.LabelRef("store"))
+	build.LEAQ(operand.Mem{Base: used, Index: size, Scale: 1, Disp: 1}, used)
+	build.CMPQ(used, end)
+	build.JGE(operand.LabelRef("done"))
+	build.CMPQ(n, room)
+	build.JLT(operand.LabelRef("run"))
+
+	build.Label("done")
+	build.VMOVD(largest.AsX(), count.As32())
+	build.Store(n, build.Return("n"))
+	build.Store(used, build.Return("used"))
+	build.Store(count.As32(), build.Return("largest"))
 	build.VZEROUPPER()
 	build.RET()
 }
