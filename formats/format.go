@@ -33,6 +33,14 @@ type Cutter interface {
 	CanCut(file string) bool
 }
 
+// A Resolver is a Format whose SerDe has the last word on the columns of a table.
+type Resolver interface {
+	Format
+	// Resolve returns the storage that queries, readers and writers are to see, and leaves s alone. The
+	// properties of s include the table's. load reads a file that one of them names.
+	Resolve(s *Storage, load func(location string) ([]byte, error)) (*Storage, error)
+}
+
 // A File is an open file that is not empty. ReadAt is safe for concurrent use. A Reader that gets
 // pieces of one file in a row gets the same File each time, and so may keep what it learnt of it.
 type File interface {

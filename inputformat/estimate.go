@@ -24,7 +24,7 @@ func EstimateRows(ctx context.Context, env Env, spec *Spec) int64 {
 	for _, p := range chosen {
 		few.Parts = append(few.Parts, spec.Parts[p])
 	}
-	layouts, err := findLayouts(env.Formats, few)
+	layouts, err := findLayouts(ctx, env, few)
 	finder := fileFinder{ctx: ctx, fs: env.FS}
 	for p := 0; p < len(layouts) && err == nil; p++ {
 		err = finder.addPart(p, few.Parts[p].Location, layouts[p].Symlinks)

@@ -1,8 +1,8 @@
 package inputformat
 
 import (
+	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -31,7 +31,7 @@ type layout struct {
 }
 
 // findLayouts returns the layout of each part.
-func findLayouts(registry *Registry, spec *Spec) ([]*layout, error) {
+func findLayouts(ctx context.Context, env Env, spec *Spec) ([]*layout, error) {
 	if err := checkTableKind(spec.Properties); err != nil {
 		return nil, err
 	}
@@ -44,11 +44,15 @@ func findLayouts(registry *Registry, spec *Spec) ([]*layout, error) {
 		s := part.Storage
 		content := fmt.Sprintf("%q %q %q %q", s.InputFormat, s.SerDe, s.Properties, s.Columns)
 		if byContent[content] == nil {
-			entry, err := registry.entry(s)
+			entry, err := env.Formats.entry(s)
 			if err != nil {
 				return nil, err
 			}
-			byContent[content] = newLayout(entry, s, spec)
+			resolved, err := env.Resolve(ctx, s, spec.Properties)
+			if err != nil {
+				return nil, err
+			}
+			byContent[content] = newLayout(entry, resolved, spec)
 		}
 		layouts[p], byPointer[s] = byContent[content], byContent[content]
 	}
@@ -75,11 +79,7 @@ func checkTableKind(properties map[string]string) error {
 }
 
 func newLayout(entry Entry, storage *formats.Storage, spec *Spec) *layout {
-	overlaid := *storage
-	overlaid.Properties = map[string]string{}
-	maps.Copy(overlaid.Properties, storage.Properties)
-	maps.Copy(overlaid.Properties, spec.Properties)
-	l := &layout{Entry: entry, storage: &overlaid}
+	l := &layout{Entry: entry, storage: storage}
 	l.placeFilters(spec)
 
 	lateColumns, pushedColumns := expr.Columns(l.late...), expr.Columns(l.pushed...)

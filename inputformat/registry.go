@@ -1,12 +1,15 @@
 package inputformat
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
 	"hq/formats"
+	"hq/formats/avro"
 	"hq/formats/orc"
 	"hq/formats/parquet"
+	"hq/formats/rcfile"
 	"hq/formats/sequencefile"
 	"hq/formats/serde"
 	"hq/formats/text"
@@ -21,6 +24,8 @@ type Entry struct {
 	Format formats.Format
 	// Symlinks says that the files of a table list the paths of its data.
 	Symlinks bool
+	// OwnSchema says that DDL shows the columns that Format, a formats.Resolver, gives.
+	OwnSchema bool
 }
 
 // A Registry is a table of formats. It is safe for concurrent use.
@@ -31,8 +36,9 @@ type Registry struct {
 
 // The classes of the built-in formats.
 const (
-	hiveIO     = "org.apache.hadoop.hive.ql.io."
-	hiveSerDes = "org.apache.hadoop.hive.serde2."
+	hiveIO        = "org.apache.hadoop.hive.ql.io."
+	hiveSerDes    = "org.apache.hadoop.hive.serde2."
+	contribSerDes = "org.apache.hadoop.hive.contrib.serde2."
 
 	textInput      = "org.apache.hadoop.mapred.TextInputFormat"
 	textOutput     = hiveIO + "HiveIgnoreKeyTextOutputFormat"
@@ -46,9 +52,8 @@ const (
 // NewRegistry returns a registry of the built-in formats.
 func NewRegistry() *Registry {
 	delimited := text.Format{SerDe: serde.Simple{}}
-	return &Registry{entries: []Entry{
+	r := &Registry{entries: []Entry{
 		{Name: "textfile", InputFormat: textInput, OutputFormat: textOutput, SerDe: LazySimpleSerDe, Format: delimited},
-		{InputFormat: hiveIO + "SymlinkTextInputFormat", OutputFormat: textOutput, SerDe: LazySimpleSerDe, Format: delimited, Symlinks: true},
 		{Name: "sequencefile", InputFormat: sequenceInput, OutputFormat: sequenceOutput, SerDe: LazySimpleSerDe,
 			Format: sequencefile.Format{SerDe: serde.Simple{}}},
 		{InputFormat: sequenceInput, OutputFormat: sequenceOutput, SerDe: hiveSerDes + "lazybinary.LazyBinarySerDe",
@@ -59,11 +64,36 @@ func NewRegistry() *Registry {
 		{Name: "orc", InputFormat: hiveIO + "orc.OrcInputFormat",
 			OutputFormat: hiveIO + "orc.OrcOutputFormat", SerDe: hiveIO + "orc.OrcSerde", Format: orc.Format{}},
 		{Name: "rcfile", InputFormat: hiveIO + "RCFileInputFormat",
-			OutputFormat: hiveIO + "RCFileOutputFormat", SerDe: hiveSerDes + "columnar.LazyBinaryColumnarSerDe"},
+			OutputFormat: hiveIO + "RCFileOutputFormat", SerDe: hiveSerDes + "columnar.LazyBinaryColumnarSerDe",
+			Format: rcfile.Format{SerDe: serde.Binary{}}},
+		{InputFormat: hiveIO + "RCFileInputFormat",
+			OutputFormat: hiveIO + "RCFileOutputFormat", SerDe: hiveSerDes + "columnar.ColumnarSerDe",
+			Format: rcfile.Format{SerDe: serde.Simple{}}},
 		{Name: "avro", InputFormat: hiveIO + "avro.AvroContainerInputFormat",
-			OutputFormat: hiveIO + "avro.AvroContainerOutputFormat", SerDe: hiveSerDes + "avro.AvroSerDe"},
-		{Name: "jsonfile", InputFormat: textInput, OutputFormat: textOutput, SerDe: hiveSerDes + "JsonSerDe"},
+			OutputFormat: hiveIO + "avro.AvroContainerOutputFormat", SerDe: hiveSerDes + "avro.AvroSerDe",
+			Format: avro.Format{}, OwnSchema: true},
+		{Name: "jsonfile", InputFormat: textInput, OutputFormat: textOutput, SerDe: hiveSerDes + "JsonSerDe",
+			Format: text.Format{SerDe: serde.JSON{}}},
+		{InputFormat: textInput, OutputFormat: textOutput, SerDe: hiveSerDes + "OpenCSVSerde", Format: text.NewCSV()},
+		{InputFormat: sequenceInput, OutputFormat: sequenceOutput, SerDe: hiveSerDes + "JsonSerDe",
+			Format: sequencefile.Format{SerDe: serde.JSON{}}},
 	}}
+	for _, rows := range []struct {
+		class string
+		serde.SerDe
+	}{
+		{"org.apache.hive.hcatalog.data.JsonSerDe", serde.JSON{}},
+		{"org.openx.data.jsonserde.JsonSerDe", serde.JSON{OpenX: true}},
+		{hiveSerDes + "RegexSerDe", serde.Regex{}},
+		{contribSerDes + "RegexSerDe", serde.Regex{}},
+		{hiveSerDes + "MultiDelimitSerDe", serde.MultiDelimit{}},
+		{contribSerDes + "MultiDelimitSerDe", serde.MultiDelimit{}},
+	} {
+		r.entries = append(r.entries,
+			Entry{InputFormat: textInput, OutputFormat: textOutput, SerDe: rows.class, Format: text.Format{SerDe: rows.SerDe}},
+			Entry{InputFormat: sequenceInput, OutputFormat: sequenceOutput, SerDe: rows.class, Format: sequencefile.Format{SerDe: rows.SerDe}})
+	}
+	return r
 }
 
 // Register adds an entry, which wins over an older one of the same name or classes.
@@ -91,12 +121,26 @@ func (r *Registry) StoredAs(name string) (Entry, bool) {
 	return r.find(func(e Entry) bool { return e.Name != "" && (e.Name == name || e.Name+"file" == name) })
 }
 
+// textVariants are the classes that read what textInput does, whatever the SerDe.
+var textVariants = [...]string{symlinkInput, "com.hadoop.mapred.DeprecatedLzoTextInputFormat"}
+
+const symlinkInput = hiveIO + "SymlinkTextInputFormat"
+
+func (r *Registry) match(s *formats.Storage) (Entry, bool) {
+	entry, ok := r.find(func(e Entry) bool { return e.InputFormat == s.InputFormat && e.SerDe == s.SerDe })
+	if !ok && slices.Contains(textVariants[:], s.InputFormat) {
+		entry, ok = r.match(&formats.Storage{InputFormat: textInput, SerDe: s.SerDe})
+		entry.InputFormat, entry.Symlinks = s.InputFormat, s.InputFormat == symlinkInput
+	}
+	return entry, ok
+}
+
 func (r *Registry) entry(s *formats.Storage) (Entry, error) {
-	entry, _ := r.find(func(e Entry) bool { return e.InputFormat == s.InputFormat && e.SerDe == s.SerDe })
+	entry, _ := r.match(s)
 	if entry.Format != nil {
 		return entry, nil
 	}
-	if _, ok := r.find(func(e Entry) bool { return e.InputFormat == s.InputFormat && e.Format != nil }); ok {
+	if _, ok := r.find(func(e Entry) bool { return e.InputFormat == s.InputFormat && e.Format != nil }); ok || slices.Contains(textVariants[:], s.InputFormat) {
 		return entry, fault.Errorf(fault.Semantic, "the SerDe %s is not supported with %s", s.SerDe, s.InputFormat)
 	}
 	return entry, fault.Errorf(fault.Semantic, "the file format %s is not supported", s.InputFormat)

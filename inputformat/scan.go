@@ -54,7 +54,7 @@ func Open(ctx context.Context, env Env, spec *Spec) (*Scan, error) {
 	s := &Scan{env: env, spec: spec, report: report{tell: env.Warn}}
 	s.formatEnv = formats.NewEnv(env.Call.Settings, env.Call.Zone, s.report.warn)
 	var err error
-	if s.layouts, err = findLayouts(env.Formats, spec); err != nil {
+	if s.layouts, err = findLayouts(ctx, env, spec); err != nil {
 		return nil, err
 	}
 	s.listing = newListing(ctx, s)

@@ -24,7 +24,7 @@ type Codec struct {
 	CompressorBytes int64
 
 	newStream     func() stream
-	newCompressor func() (Compressor, error)
+	newCompressor func() (Compressor, error) // nil if hq can only read it
 }
 
 // A source is compressed input. A stream that reads it by the byte takes none beyond its own end.
@@ -56,10 +56,15 @@ var codecs = [...]Codec{
 	{hadoopPackage + "SnappyCodec", ".snappy", 2 * writtenBlock, newSnappyStream, newSnappyCompressor},
 	{hadoopPackage + "Lz4Codec", ".lz4", 2 * writtenBlock, newLZ4Stream, newLZ4Compressor},
 	{hadoopPackage + "ZStandardCodec", ".zst", 4 << 20, newZstdStream, newZstdCompressor},
+	{"com.hadoop.compression.lzo.LzoCodec", ".lzo_deflate", 0, newLZOStream, nil},
+	{"com.hadoop.compression.lzo.LzopCodec", ".lzo", 0, newLzopStream, nil},
 }
 
+// RawDeflate is DEFLATE without zlib's header and checksum, which is no codec of Hadoop's.
+var RawDeflate = Codec{CompressorBytes: 1 << 20, newStream: newFlateStream, newCompressor: newFlateCompressor}
+
 // foreignExtensions mark compressed files that would be nonsense if they were read as text.
-var foreignExtensions = [...]string{".lzo", ".lzo_deflate", ".xz", ".br"}
+var foreignExtensions = [...]string{".xz", ".br"}
 
 // ByClass returns the codec of a Java class.
 func ByClass(class string) (*Codec, error) {
@@ -68,7 +73,9 @@ func ByClass(class string) (*Codec, error) {
 		if codecs[i].Class == class {
 			return &codecs[i], nil
 		}
-		known = append(known, strings.TrimPrefix(codecs[i].Class, hadoopPackage))
+		if name, ok := strings.CutPrefix(codecs[i].Class, hadoopPackage); ok {
+			known = append(known, name)
+		}
 	}
 	return nil, fault.Errorf(fault.Semantic, "the compression codec %q is not supported; hq has %s{%s}",
 		class, hadoopPackage, strings.Join(known, ","))
@@ -93,10 +100,17 @@ func ForOutput(env formats.Env) (*Codec, error) {
 	if !env.Enabled(conf.CompressOutput.Name()) {
 		return nil, nil
 	}
-	return ByClass(strings.TrimSpace(env.Setting(conf.OutputCodec.Name())))
+	c, err := ByClass(strings.TrimSpace(env.Setting(conf.OutputCodec.Name())))
+	if err == nil && c.newCompressor == nil {
+		return nil, fault.Errorf(fault.Semantic, "the compression codec %s can only be read", c.Class)
+	}
+	return c, err
 }
 
-// NewCompressor returns a Compressor, which needs a Reset before its first Write.
+// Cuttable reports whether a Bzip2Piece can read part of a file of the codec.
+func (c *Codec) Cuttable() bool { return c.Extension == ".bz2" }
+
+// NewCompressor returns a Compressor, which needs a Reset before its first Write. It is not for LZO.
 func (c *Codec) NewCompressor() (Compressor, error) { return c.newCompressor() }
 
 // A Decompressor reads streams of any codec in turn, and keeps its buffers from one to the next.
@@ -154,4 +168,27 @@ func truncated(err error) error {
 		return io.ErrUnexpectedEOF
 	}
 	return err
+}
+
+// A Packer compresses whole buffers. It is not safe for concurrent use.
+type Packer struct {
+	compressor Compressor
+	packed     bytes.Buffer
+}
+
+// NewPacker returns a Packer of the codec.
+func (c *Codec) NewPacker() (*Packer, error) {
+	compressor, err := c.NewCompressor()
+	return &Packer{compressor: compressor}, err
+}
+
+// Pack returns data compressed, until its next call.
+func (p *Packer) Pack(data []byte) ([]byte, error) {
+	p.packed.Reset()
+	p.compressor.Reset(&p.packed)
+	if _, err := p.compressor.Write(data); err != nil {
+		return nil, err
+	}
+	err := p.compressor.Close()
+	return p.packed.Bytes(), err
 }

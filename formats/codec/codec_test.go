@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -70,7 +71,7 @@ func TestMembersAreConcatenated(t *testing.T) {
 		members = append(members, []byte("a line\n"))
 	}
 	var d Decompressor
-	for i := range codecs {
+	for i := range writable() {
 		r, err := d.Open(&codecs[i], bytes.NewReader(compress(t, &codecs[i], members...)))
 		if err != nil {
 			t.Fatal(err)
@@ -83,7 +84,7 @@ func TestMembersAreConcatenated(t *testing.T) {
 
 func TestEveryTruncationFails(t *testing.T) {
 	var d Decompressor
-	for i := range codecs {
+	for i := range writable() {
 		content := compress(t, &codecs[i], []byte(strings.Repeat("some text, ", 20)))
 		for n := 1; n < len(content); n++ {
 			if got, err := d.Append(&codecs[i], nil, content[:n], 1<<20); err == nil {
@@ -146,7 +147,7 @@ func TestUnknownCodecsAreRefusedByName(t *testing.T) {
 }
 
 func FuzzDecompress(f *testing.F) {
-	for i := range codecs {
+	for i := range writable() {
 		f.Add(uint8(i), compress(f, &codecs[i], []byte("one, one, one, one"), []byte("two")))
 	}
 	var d Decompressor
@@ -161,4 +162,22 @@ func FuzzDecompress(f *testing.F) {
 			t.Errorf("the stream gives %q, and the block %q, %v", got, block, err)
 		}
 	})
+}
+
+// writable returns the codecs that can make their own test data. They come first.
+func writable() []Codec {
+	return codecs[:slices.IndexFunc(codecs[:], func(c Codec) bool { return c.newCompressor == nil })]
+}
+
+func TestAnAbandonedStreamLeavesNothingBehind(t *testing.T) {
+	for i := range writable() {
+		c, d := &codecs[i], new(Decompressor)
+		r, err := d.Open(c, bytes.NewReader(compress(t, c, []byte("abandoned"))))
+		if err == nil {
+			_, err = r.Read(make([]byte, 1))
+		}
+		if got, nextErr := d.Append(c, nil, compress(t, c, []byte("next")), 100); err != nil || nextErr != nil || string(got) != "next" {
+			t.Errorf("%s: got %q, %v, %v", c.Class, got, err, nextErr)
+		}
+	}
 }

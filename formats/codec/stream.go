@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/dsnet/compress/bzip2"
+	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
@@ -52,10 +53,33 @@ func (s *zlibStream) Read(p []byte) (int, error) {
 
 func newZlibCompressor() (Compressor, error) { return zlib.NewWriter(nil), nil }
 
-type bzip2Stream struct{ bzip2.Reader }
+type flateStream struct{ io.ReadCloser }
 
-func newBzip2Stream() stream                  { return new(bzip2Stream) }
-func (s *bzip2Stream) reset(src source) error { return s.Reset(src) }
+func newFlateStream() stream                 { return flateStream{flate.NewReader(nil)} }
+func (s flateStream) reset(src source) error { return s.ReadCloser.(flate.Resetter).Reset(src, nil) }
+
+func newFlateCompressor() (Compressor, error) { return flate.NewWriter(nil, flate.DefaultCompression) }
+
+type bzip2Stream struct {
+	reader bzip2.Reader
+	ended  bool
+}
+
+func newBzip2Stream() stream { return new(bzip2Stream) }
+
+func (s *bzip2Stream) reset(src source) error {
+	if !s.ended { // the library's Reset keeps the unread bytes of a block, and would give them next
+		s.reader = bzip2.Reader{}
+	}
+	s.ended = false
+	return s.reader.Reset(src)
+}
+
+func (s *bzip2Stream) Read(p []byte) (int, error) {
+	n, err := s.reader.Read(p)
+	s.ended = errors.Is(err, io.EOF)
+	return n, err
+}
 
 type bzip2Compressor struct{ *bzip2.Writer }
 

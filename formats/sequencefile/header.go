@@ -39,10 +39,10 @@ type header struct {
 }
 
 // readHeader reads from the start of the file.
-func readHeader(in *input) (h header, err error) {
-	start := in.take(int64(len(magic)) + 1)
-	if in.err != nil {
-		return h, in.err
+func readHeader(in *serde.Input) (h header, err error) {
+	start := in.Take(int64(len(magic)) + 1)
+	if in.Err != nil {
+		return h, in.Err
 	}
 	if string(start[:len(magic)]) != magic {
 		return h, errors.New("not a SequenceFile")
@@ -51,26 +51,26 @@ func readHeader(in *input) (h header, err error) {
 	if version < oldestVersion || version > newestVersion {
 		return h, fmt.Errorf("version %d of SequenceFile is not supported", version)
 	}
-	in.sized() // the class of the keys
-	valueClass := string(in.sized())
-	compressed := in.flag()
-	h.blocks = in.flag()
+	in.Sized() // the class of the keys
+	valueClass := string(in.Sized())
+	compressed := in.Flag()
+	h.blocks = in.Flag()
 	codecClass := "org.apache.hadoop.io.compress.DefaultCodec"
 	if compressed && version >= 5 {
-		codecClass = string(in.sized())
+		codecClass = string(in.Sized())
 	}
 	if version >= 6 {
-		for pairs := in.uint32(); pairs > 0 && in.err == nil; pairs-- {
-			in.sized()
-			in.sized()
+		for pairs := in.Uint32(); pairs > 0 && in.Err == nil; pairs-- {
+			in.Sized()
+			in.Sized()
 		}
 	}
 	binary.BigEndian.PutUint32(h.marker[:], syncEscape)
-	copy(h.marker[4:], in.take(markerSize-4))
-	h.size, h.textValues = in.position(), valueClass == textClass
+	copy(h.marker[4:], in.Take(markerSize-4))
+	h.size, h.textValues = in.Position(), valueClass == textClass
 	switch {
-	case in.err != nil:
-		return h, in.err
+	case in.Err != nil:
+		return h, in.Err
 	case !h.textValues && valueClass != bytesClass:
 		return h, fmt.Errorf("values of class %q are not supported; Hive's SerDes take Text or BytesWritable", valueClass)
 	case compressed:
@@ -86,20 +86,15 @@ func (h *header) append(dst []byte) []byte {
 	if h.textValues {
 		valueClass = textClass
 	}
-	dst = appendText(appendText(append(append(dst, magic...), newestVersion), bytesClass), valueClass)
+	dst = serde.AppendSized(serde.AppendSized(append(append(dst, magic...), newestVersion), bytesClass), valueClass)
 	switch {
 	case h.codec == nil:
 		dst = append(dst, 0, 0)
 	case h.blocks:
-		dst = appendText(append(dst, 1, 1), h.codec.Class)
+		dst = serde.AppendSized(append(dst, 1, 1), h.codec.Class)
 	default:
-		dst = appendText(append(dst, 1, 0), h.codec.Class)
+		dst = serde.AppendSized(append(dst, 1, 0), h.codec.Class)
 	}
 	dst = binary.BigEndian.AppendUint32(dst, 0) // pairs of metadata
 	return append(dst, h.marker[4:]...)
-}
-
-// appendText appends text as Hadoop's Text writes itself.
-func appendText[S string | []byte](dst []byte, text S) []byte {
-	return append(serde.AppendVInt(dst, int64(len(text))), text...)
 }

@@ -22,7 +22,7 @@ type reader struct {
 
 	file formats.File // whose header this is
 	header
-	in           input
+	in           serde.Input
 	decompressor codec.Decompressor
 
 	rows            serde.Rows // that wait for the decoder
@@ -50,7 +50,7 @@ func (r *reader) Read(f formats.File, start, end int64, emit func(*vector.Batch)
 		if start > 0 {
 			stop = 0 // only the header is wanted
 		}
-		r.in.seek(f, 0, stop)
+		r.in.Open(f, 0, stop)
 		header, err := readHeader(&r.in)
 		if err != nil {
 			return fault.Corrupt(f.Name(), -1, "%w", err)
@@ -58,9 +58,9 @@ func (r *reader) Read(f formats.File, start, end int64, emit func(*vector.Batch)
 		r.file, r.header = f, header
 	}
 	if start > 0 {
-		r.in.seek(f, max(start, r.size), end)
-		if !r.in.find(r.marker[:], end) {
-			return r.corrupt(r.in.position(), r.in.err)
+		r.in.Open(f, max(start, r.size), end)
+		if !r.in.Find(r.marker[:], end) {
+			return r.corrupt(r.in.Position(), r.in.Err)
 		}
 	}
 	if r.blocks {
@@ -101,16 +101,16 @@ func (r *reader) add(data []byte, from, to int, offset int64) error {
 }
 
 func (r *reader) takeMarker() error {
-	if marker := r.in.take(markerSize); r.in.err == nil && string(marker) != string(r.marker[:]) {
+	if marker := r.in.Take(markerSize); r.in.Err == nil && string(marker) != string(r.marker[:]) {
 		return errMarker
 	}
-	return r.in.err
+	return r.in.Err
 }
 
 func (r *reader) readBlocks(end int64, emit func(*vector.Batch) error) error {
-	for !r.in.atEnd() {
-		offset := r.in.position()
-		if err := r.takeMarker(); err != nil || offset >= end || r.in.atEnd() {
+	for !r.in.AtEnd() {
+		offset := r.in.Position()
+		if err := r.takeMarker(); err != nil || offset >= end || r.in.AtEnd() {
 			return r.corrupt(offset, err)
 		}
 		count, err := r.takeBlock()
@@ -127,9 +127,9 @@ func (r *reader) readBlocks(end int64, emit func(*vector.Batch) error) error {
 // takeBlock reads a count of records and four compressed buffers: the lengths of the keys, the keys,
 // the lengths of the values, and the values.
 func (r *reader) takeBlock() (count int64, err error) {
-	count = r.in.vint()
-	r.in.sized()
-	r.in.sized()
+	count = r.in.VInt()
+	r.in.Sized()
+	r.in.Sized()
 	if r.lengths, err = r.takeBuffer(r.lengths); err == nil {
 		r.values, err = r.takeBuffer(r.values)
 	}
@@ -160,9 +160,9 @@ func (r *reader) emitBlock(count, offset int64, emit func(*vector.Batch) error) 
 }
 
 func (r *reader) takeBuffer(buf []byte) ([]byte, error) {
-	compressed := r.in.sized()
-	if r.in.err != nil {
-		return buf, r.in.err
+	compressed := r.in.Sized()
+	if r.in.Err != nil {
+		return buf, r.in.Err
 	}
 	return r.decompressor.Append(r.codec, buf[:0], compressed, serde.MaxRecord)
 }

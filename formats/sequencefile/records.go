@@ -15,25 +15,25 @@ const recordHead = 8
 // readRecords alternates between making sure of the next record and taking all that are in the window.
 func (r *reader) readRecords(end int64, emit func(*vector.Batch) error) error {
 	in := &r.in
-	for !in.atEnd() {
-		offset := in.position() // of a record after a marker too, as in Hive
-		if in.ensure(4) && binary.BigEndian.Uint32(in.Data[in.at:]) == syncEscape {
-			if err := r.takeMarker(); err != nil || offset >= end || in.atEnd() {
+	for !in.AtEnd() {
+		offset := in.Position() // of a record after a marker too, as in Hive
+		if in.Ensure(4) && binary.BigEndian.Uint32(in.Data[in.At:]) == syncEscape {
+			if err := r.takeMarker(); err != nil || offset >= end || in.AtEnd() {
 				return r.corrupt(offset, err)
 			}
 		}
-		if !in.ensure(recordHead) {
-			return r.corrupt(offset, in.err)
+		if !in.Ensure(recordHead) {
+			return r.corrupt(offset, in.Err)
 		}
-		length := binary.BigEndian.Uint32(in.Data[in.at:])
+		length := binary.BigEndian.Uint32(in.Data[in.At:])
 		if length == syncEscape {
 			continue
 		}
-		if !in.ensure(recordHead + int64(length)) {
-			return r.corrupt(offset, in.err)
+		if !in.Ensure(recordHead + int64(length)) {
+			return r.corrupt(offset, in.Err)
 		}
 		if err := r.takeRecords(offset, end); err != nil {
-			return r.corrupt(in.position(), err)
+			return r.corrupt(in.Position(), err)
 		}
 		data := in.Data
 		if r.codec != nil {
@@ -51,9 +51,9 @@ func (r *reader) readRecords(end int64, emit func(*vector.Batch) error) error {
 func (r *reader) takeRecords(offset, end int64) error {
 	in := &r.in
 	simple := r.codec == nil && r.textValues && !r.decoder.WantsOffsets()
-	for r.values = r.values[:0]; len(r.rows.Spans) < r.batchRows && len(r.values) < serde.WindowBytes; offset = in.position() {
-		at := in.at
-		if in.position() < end && bytes.HasPrefix(in.Data[at:], r.marker[:]) {
+	for r.values = r.values[:0]; len(r.rows.Spans) < r.batchRows && len(r.values) < serde.WindowBytes; offset = in.Position() {
+		at := in.At
+		if in.Position() < end && bytes.HasPrefix(in.Data[at:], r.marker[:]) {
 			at += markerSize
 		}
 		left := len(in.Data) - at - recordHead
@@ -66,8 +66,8 @@ func (r *reader) takeRecords(offset, end int64) error {
 		if simple {
 			n := len(r.rows.Spans)
 			spans := slices.Grow(r.rows.Spans, r.batchRows-n)
-			added, at := shortTextRecords(spans[n:r.batchRows], in.Data, in.at)
-			r.rows.Spans, in.at = spans[:n+added], at
+			added, at := shortTextRecords(spans[n:r.batchRows], in.Data, in.At)
+			r.rows.Spans, in.At = spans[:n+added], at
 		}
 	}
 	return nil
@@ -89,7 +89,7 @@ func (r *reader) takeRecord(at int, offset int64) (err error) {
 		}
 	}
 	if err == nil {
-		r.in.at = to
+		r.in.At = to
 	}
 	return err
 }

@@ -25,10 +25,9 @@ const emptyKey = "\x00\x00\x00\x00"
 
 type writer struct {
 	header
-	file       io.Writer
-	encoder    serde.Encoder
-	compressor codec.Compressor
-	compressed bytes.Buffer
+	file    io.Writer
+	encoder serde.Encoder
+	packer  *codec.Packer
 
 	out []byte // waits for the file
 
@@ -52,7 +51,7 @@ func (f Format) NewWriter(file io.Writer, options *formats.WriteOptions) (_ form
 		w.blocks = w.codec != nil && unit == "BLOCK"
 	}
 	if w.codec != nil {
-		if w.compressor, err = w.codec.NewCompressor(); err != nil {
+		if w.packer, err = w.codec.NewPacker(); err != nil {
 			return nil, err
 		}
 	}
@@ -80,20 +79,9 @@ func (w *writer) writeRows(rows serde.Rows) (err error) {
 
 func (w *writer) appendValue(dst, row []byte) []byte {
 	if w.textValues {
-		return appendText(dst, row)
+		return serde.AppendSized(dst, row)
 	}
 	return append(binary.BigEndian.AppendUint32(dst, uint32(len(row))), row...)
-}
-
-// compress returns data compressed, until its next call.
-func (w *writer) compress(data []byte) ([]byte, error) {
-	w.compressed.Reset()
-	w.compressor.Reset(&w.compressed)
-	if _, err := w.compressor.Write(data); err != nil {
-		return nil, err
-	}
-	err := w.compressor.Close()
-	return w.compressed.Bytes(), err
 }
 
 func (w *writer) addRecord(row []byte) error {
@@ -109,7 +97,7 @@ func (w *writer) addRecord(row []byte) error {
 		w.out = w.appendValue(w.out, row)
 	} else {
 		w.values = w.appendValue(w.values[:0], row)
-		value, err := w.compress(w.values)
+		value, err := w.packer.Pack(w.values)
 		if err != nil {
 			return err
 		}
@@ -133,11 +121,11 @@ func (w *writer) endBlock() error {
 	w.out = serde.AppendVInt(append(w.out, w.marker[:]...), int64(w.count))
 	keyLengths, keys := bytes.Repeat([]byte{byte(len(emptyKey))}, w.count), bytes.Repeat([]byte(emptyKey), w.count)
 	for _, buffer := range [][]byte{keyLengths, keys, w.lengths, w.values} {
-		compressed, err := w.compress(buffer)
+		compressed, err := w.packer.Pack(buffer)
 		if err != nil {
 			return err
 		}
-		w.out = appendText(w.out, compressed)
+		w.out = serde.AppendSized(w.out, compressed)
 	}
 	w.count, w.lengths, w.values = 0, w.lengths[:0], w.values[:0]
 	return w.flush()
@@ -150,9 +138,9 @@ func (w *writer) flush() error {
 }
 
 func (w *writer) Buffered() int64 {
-	size := w.encoder.Size() + int64(cap(w.out)+cap(w.lengths)+cap(w.values)+w.compressed.Cap())
+	size := w.encoder.Size() + int64(cap(w.out)+cap(w.lengths)+cap(w.values))
 	if w.codec != nil {
-		size += w.codec.CompressorBytes
+		size += w.codec.CompressorBytes + int64(cap(w.values))
 	}
 	return size
 }

@@ -43,12 +43,12 @@ func (Binary) NewDecoder(options *formats.ReadOptions) (*Decoder, error) {
 		}
 	}
 	s.fields = make([][]vector.Span, len(s.types))
-	return newDecoder(options, s), nil
+	return newDecoder(options, s, nil), nil
 }
 
-func (s *binarySource) begin(data []byte, records []vector.Span) ([]vector.Span, error) {
+func (s *binarySource) begin(data []byte, records []vector.Span) error {
 	s.data = data
-	return records, splitStructs(s.fields, s.types, data, records)
+	return splitStructs(s.fields, s.types, data, records)
 }
 
 func (s *binarySource) decode(c int, out *vector.Vector, _ *badValues) error {

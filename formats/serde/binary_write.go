@@ -9,29 +9,11 @@ import (
 	"hq/vector/types"
 )
 
-type binaryEncoder struct{ run Rows }
-
 // NewEncoder implements SerDe. The records are not fit for lines.
 func (Binary) NewEncoder(*formats.WriteOptions, bool) (Encoder, error) {
-	return new(binaryEncoder), nil
-}
-
-func (e *binaryEncoder) Size() int64 { return int64(cap(e.run.Data) + 8*cap(e.run.Spans)) }
-
-func (e *binaryEncoder) Encode(b *vector.Batch, write func(Rows) error) error {
-	for row := 0; row < b.N; {
-		data, spans := e.run.Data[:0], e.run.Spans[:0]
-		for ; row < b.N && len(data) < runBytes; row++ {
-			start := len(data)
-			data = appendBinaryStruct(data, b.Cols, row)
-			spans = append(spans, between(start, len(data)))
-		}
-		e.run = Rows{Data: data, Spans: spans}
-		if err := write(e.run); err != nil {
-			return err
-		}
-	}
-	return nil
+	return &rowEncoder{appendRow: func(dst []byte, b *vector.Batch, row int) ([]byte, error) {
+		return appendBinaryStruct(dst, b.Cols, row), nil
+	}}, nil
 }
 
 func appendBinaryStruct(dst []byte, fields []*vector.Vector, row int) []byte {
@@ -63,12 +45,12 @@ func appendBinary(dst []byte, v *vector.Vector, i int) []byte {
 	case types.KindDecimal:
 		var buffer [16]byte
 		digits, scale := types.TrimZeros(v.Wide(i), t.Scale)
-		return appendSized(AppendVInt(dst, int64(scale)), digits.AppendBigEndian(buffer[:0]))
+		return AppendSized(AppendVInt(dst, int64(scale)), digits.AppendBigEndian(buffer[:0]))
 	case types.KindChar:
 		var buffer [256]byte
-		return appendSized(dst, types.AppendChar(buffer[:0], v.Bytes(i), t.Length))
+		return AppendSized(dst, types.AppendChar(buffer[:0], v.Bytes(i), t.Length))
 	case types.KindString, types.KindVarchar, types.KindBinary:
-		return appendSized(dst, v.Bytes(i))
+		return AppendSized(dst, v.Bytes(i))
 	case types.KindTimestamp, types.KindTimestampLocal:
 		return AppendBinaryTimestamp(dst, v.Wides[i])
 	case types.KindIntervalDayTime:
@@ -85,8 +67,6 @@ func appendBinary(dst []byte, v *vector.Vector, i int) []byte {
 	}
 	return AppendVInt(dst, v.Ints[i])
 }
-
-func appendSized(dst, b []byte) []byte { return append(AppendVInt(dst, int64(len(b))), b...) }
 
 // AppendBinaryTimestamp appends a timestamp as TimestampWritableV2 holds it.
 func AppendBinaryTimestamp(dst []byte, t types.Int128) []byte {

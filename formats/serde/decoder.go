@@ -2,6 +2,8 @@ package serde
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"slices"
 	"sort"
 
@@ -14,8 +16,8 @@ import (
 
 // A columnSource decodes the columns of one batch of records, one at a time.
 type columnSource interface {
-	// begin starts on a batch, and returns its records as the source will read them.
-	begin(data []byte, records []vector.Span) ([]vector.Span, error)
+	// begin starts on a batch, all of whose records are alive.
+	begin(data []byte, records []vector.Span) error
 	// decode sets out to a column of the live records. c is a position in ReadOptions.Columns.
 	decode(c int, out *vector.Vector, bad *badValues) error
 	// keep leaves only the given ones of the live records alive.
@@ -53,7 +55,11 @@ type Decoder struct {
 	stages    []stage
 	offsets   []int // the positions of formats.OffsetColumn
 	batchRows int
+	// transcoder is nil for UTF-8. It works before the source, since the second byte of a character may equal a delimiter.
+	transcoder *transcoder
 
+	records []vector.Span // of the batch
+	first   int           // the place of those in Rows.Spans
 	decoded []*vector.Vector
 	batch   vector.Batch
 	passed  vector.Bitmap
@@ -64,8 +70,11 @@ type Decoder struct {
 	tally formats.Tally
 }
 
-func newDecoder(options *formats.ReadOptions, source columnSource) *Decoder {
+func newDecoder(options *formats.ReadOptions, source columnSource, charset *charset) *Decoder {
 	d := &Decoder{source: source, columns: options.Columns, batchRows: options.BatchRows}
+	if charset != nil {
+		d.transcoder = &transcoder{transformer: charset.NewDecoder()}
+	}
 	for c, column := range options.Columns {
 		t := types.BigInt
 		if column == formats.OffsetColumn {
@@ -126,8 +135,7 @@ func (d *Decoder) Tally() formats.Tally { return d.tally }
 func (d *Decoder) Decode(rows Rows, emit func(*vector.Batch) error) error {
 	for from := 0; from < len(rows.Spans); from += d.batchRows {
 		to := min(from+d.batchRows, len(rows.Spans))
-		records, err := d.source.begin(rows.Data, rows.Spans[from:to])
-		if err != nil {
+		if err := d.begin(rows.Data, rows.Spans[from:to], from); err != nil {
 			return d.corrupt(err)
 		}
 		for _, c := range d.offsets {
@@ -139,7 +147,7 @@ func (d *Decoder) Decode(rows Rows, emit func(*vector.Batch) error) error {
 		if err := d.runStages(); err != nil {
 			return err
 		}
-		d.count(records)
+		d.count()
 		if d.batch.N == 0 {
 			continue
 		}
@@ -150,7 +158,44 @@ func (d *Decoder) Decode(rows Rows, emit func(*vector.Batch) error) error {
 	return nil
 }
 
-func (d *Decoder) corrupt(err error) error { return fault.Corrupt(d.file, -1, "%w", err) }
+func (d *Decoder) begin(data []byte, records []vector.Span, first int) error {
+	if d.transcoder != nil {
+		rows, err := d.transcoder.convert(data, records)
+		if err != nil {
+			return err
+		}
+		data, records = rows.Data, rows.Spans
+	}
+	d.records, d.first = records, first
+	return d.source.begin(data, records)
+}
+
+// A RecordError is the cause of an error of Decode that lies in one record.
+type RecordError struct {
+	Record int // in Rows.Spans
+	Err    error
+
+	at uint32 // in the batch's data
+}
+
+func (e *RecordError) Error() string { return e.Err.Error() }
+
+// errorAt returns the error of the record that holds a field.
+func errorAt(field vector.Span, format string, args ...any) error {
+	return &RecordError{Err: fmt.Errorf(format, args...), at: field.Off}
+}
+
+func (d *Decoder) corrupt(err error) error {
+	if inRecord, ok := errors.AsType[*RecordError](err); ok {
+		inRecord.Record = d.first + spanAt(d.records, inRecord.at)
+	}
+	return fault.Corrupt(d.file, -1, "%w", err)
+}
+
+// spanAt returns the last of ascending spans that starts at or before a position.
+func spanAt(spans []vector.Span, at uint32) int {
+	return sort.Search(len(spans), func(i int) bool { return spans[i].Off > at }) - 1
+}
 
 // runStages leaves in the batch the rows that pass.
 func (d *Decoder) runStages() error {
@@ -186,15 +231,15 @@ func (d *Decoder) runStages() error {
 }
 
 // count adds a batch to the tally.
-func (d *Decoder) count(records []vector.Span) {
+func (d *Decoder) count() {
 	if d.bad.count > 0 && d.tally.Nulled == 0 {
 		const shown = 40
-		row := sort.Search(len(records), func(i int) bool { return records[i].Off > d.bad.at }) - 1
+		row := spanAt(d.records, d.bad.at)
 		d.tally.FirstNulled = formats.BadValue{
 			Record: d.tally.Records + int64(row), Column: d.bad.column, Text: string(d.bad.text[:min(len(d.bad.text), shown)]),
 		}
 	}
-	d.tally.Records += int64(len(records))
+	d.tally.Records += int64(len(d.records))
 	d.tally.Nulled += d.bad.count
 	d.bad.count = 0
 }
@@ -209,3 +254,15 @@ func between(from, to int) vector.Span { return vector.Span{Off: uint32(from), L
 
 // bounds is the inverse of between.
 func bounds(s vector.Span) (from, to int) { return int(s.Off), int(s.Off) + int(s.Len) }
+
+func bytesOf(data []byte, s vector.Span) []byte { return data[s.Off : s.Off+s.Len] }
+
+// keepFields leaves only the given rows in each list of fields that is in use.
+func keepFields(lists [][]vector.Span, rows []uint32) {
+	for k, fields := range lists {
+		if len(fields) > 0 {
+			kernel.Gather(fields, fields, rows)
+			lists[k] = fields[:len(rows)]
+		}
+	}
+}

@@ -48,11 +48,11 @@ func appendJSON(dst []byte, v *vector.Vector, i int, zone *types.Zone) []byte {
 	case v.Nulls.Has(i):
 		return append(dst, "null"...)
 	case t.Kind == types.KindChar:
-		dst = appendJSONText(append(dst, '"'), v.Bytes(i))
+		dst = appendJSONText(append(dst, '"'), v.Bytes(i), lowerHex)
 		padded := types.AppendChar(dst, v.Bytes(i), t.Length)
 		return append(append(dst, padded[len(dst)+len(v.Bytes(i)):]...), '"')
 	case t.IsText():
-		return append(appendJSONText(append(dst, '"'), v.Bytes(i)), '"')
+		return append(appendJSONText(append(dst, '"'), v.Bytes(i), lowerHex), '"')
 	case t.IsDatetime():
 		return append(appendScalar(append(dst, '"'), v, i, zone), '"')
 	case t.Kind == types.KindDecimal:
@@ -96,8 +96,10 @@ func appendJSONList(dst []byte, v *vector.Vector, i int, zone *types.Zone) []byt
 	return append(dst, brackets[1])
 }
 
-func appendJSONText(dst, text []byte) []byte {
-	const hex, letters = "0123456789abcdef", "btn.fr" // from backspace to carriage return
+const lowerHex = "0123456789abcdef"
+
+func appendJSONText(dst, text []byte, hex string) []byte {
+	const letters = "btn.fr" // from backspace to carriage return
 	for _, c := range text {
 		switch {
 		case c == '"' || c == '\\':

@@ -21,6 +21,8 @@ func (Simple) Textual() bool { return true }
 type syntax struct {
 	separators []byte // by level; fields are level zero
 	null       string
+	neverNull  bool // no text means NULL
+	padded     bool // Base64 without its padding is other text
 	takesRest  bool // the last field of a row or struct holds whatever follows
 	escaped    bool
 	escape     byte

@@ -2,13 +2,10 @@ package serde
 
 import (
 	"bytes"
-	"strings"
 
 	"hq/formats"
-	"hq/internal/conf"
 	"hq/vector"
 	"hq/vector/kernel"
-	"hq/vector/types"
 )
 
 // A delimitedSource finds the fields of a batch in a bitmap of its delimiters. Each live record has
@@ -18,7 +15,6 @@ type delimitedSource struct {
 	columns    []int
 	parsers    []*textParser // parallel to columns
 	lastColumn int
-	transcoder *transcoder // nil for UTF-8
 
 	data   []byte
 	live   []vector.Span
@@ -36,65 +32,55 @@ func (Simple) NewDecoder(options *formats.ReadOptions) (*Decoder, error) {
 	if err != nil {
 		return nil, err
 	}
-	timestamps, err := newTimestampParser(options.Storage.Properties["timestamp.formats"])
+	s, err := newDelimitedSource(syntax, options)
 	if err != nil {
 		return nil, err
 	}
-	s := &delimitedSource{
-		textContext: &textContext{
-			syntax:           syntax,
-			zone:             types.NewZone(options.Zone),
-			extendedBooleans: options.Enabled(conf.ExtendedBooleans.Name()),
-			nullHasDigits:    strings.ContainsAny(syntax.null, "0123456789"),
-			timestamps:       timestamps,
-		},
-		columns:    options.Columns,
-		parsers:    make([]*textParser, len(options.Columns)),
-		lastColumn: len(options.Storage.Columns) - 1,
-	}
-	if syntax.charset != nil {
-		s.transcoder = &transcoder{transformer: syntax.charset.NewDecoder()}
-	}
-	for c, position := range options.Columns {
-		if position == formats.OffsetColumn {
-			continue
-		}
-		column := options.Storage.Columns[position]
-		if err := syntax.checkNesting(column); err != nil {
-			return nil, err
-		}
-		s.parsers[c] = newTextParser(s.textContext, column.Type, 1)
-	}
-	return newDecoder(options, s), nil
+	return newDecoder(options, s, syntax.charset), nil
 }
 
-func (s *delimitedSource) begin(data []byte, records []vector.Span) ([]vector.Span, error) {
-	if s.transcoder != nil { // before splitting, since the second byte of a character may equal a delimiter
-		rows, err := s.transcoder.convert(data, records)
-		if err != nil {
-			return nil, err
-		}
-		data, records = rows.Data, rows.Spans
+func newDelimitedSource(syntax *syntax, options *formats.ReadOptions) (s *delimitedSource, err error) {
+	s = &delimitedSource{columns: options.Columns, lastColumn: len(options.Storage.Columns) - 1}
+	if s.textContext, err = newTextContext(syntax, options); err == nil {
+		s.parsers, err = s.newParsers(options)
 	}
+	return s, err
+}
+
+func (s *delimitedSource) begin(data []byte, records []vector.Span) error {
 	s.data, s.live, s.marked, s.next = data, records, false, 0
-	return records, nil
+	return nil
+}
+
+// extent returns the part of data that holds the live records, from the start of a word of marks.
+func (s *delimitedSource) extent() (start, end int) {
+	_, end = bounds(s.live[len(s.live)-1])
+	return int(s.live[0].Off) &^ 63, end
+}
+
+// markByte returns a bitmap of data, reusing buf, that is right for the live records.
+func (s *delimitedSource) markByte(buf vector.Bitmap, c byte) vector.Bitmap {
+	start, end := s.extent()
+	buf = vector.Resized(buf, len(s.data)>>6+2)
+	kernel.MarkByte(buf[start>>6:], s.data[start:end], c)
+	return buf
+}
+
+// holds reports false only if no live record has the byte.
+func (s *delimitedSource) holds(c byte) bool {
+	_, end := s.extent()
+	return bytes.IndexByte(s.data[s.live[0].Off:end], c) >= 0
 }
 
 func (s *delimitedSource) mark() {
-	_, end := bounds(s.live[len(s.live)-1])
-	start := int(s.live[0].Off) &^ 63
-	s.marks = vector.Resized(s.marks, len(s.data)>>6+2)
-	kernel.MarkByte(s.marks[start>>6:], s.data[start:end], s.separators[0])
-	s.marked = true
-	if s.hasEscapes = s.escaped && bytes.IndexByte(s.data[start:end], s.escape) >= 0; s.hasEscapes {
-		s.unmarkEscaped()
+	s.marks, s.marked = s.markByte(s.marks, s.separators[0]), true
+	s.hasEscapes = s.escaped && s.holds(s.escape)
+	if s.hasEscapes && s.escape != s.separators[0] { // LazyStruct looks for the separator first
+		s.unmarkEscaped(s.marks)
 	}
 }
 
-func (s *delimitedSource) unmarkEscaped() {
-	if s.escape == s.separators[0] {
-		return // LazyStruct looks for the separator first
-	}
+func (s *delimitedSource) unmarkEscaped(marks vector.Bitmap) {
 	for _, record := range s.live {
 		for at, end := bounds(record); at < end; at += 2 {
 			next := bytes.IndexByte(s.data[at:end], s.escape)
@@ -102,7 +88,7 @@ func (s *delimitedSource) unmarkEscaped() {
 				break
 			}
 			if at += next; at+1 < end {
-				s.marks.Remove(at + 1)
+				marks.Remove(at + 1)
 			}
 		}
 	}
@@ -112,7 +98,14 @@ func (s *delimitedSource) decode(c int, out *vector.Vector, bad *badValues) erro
 	if !s.marked {
 		s.mark()
 	}
-	column := s.columns[c]
+	s.findFields(s.columns[c])
+	s.bad = bad
+	s.parsers[c].parse(out, s.data, s.fields)
+	return nil
+}
+
+// findFields sets fields to a column of the live records.
+func (s *delimitedSource) findFields(column int) {
 	if s.next == 0 || column < s.next {
 		s.at, s.next = vector.Resized(s.at, len(s.live)), 0
 		at := s.at[:len(s.live)]
@@ -130,9 +123,6 @@ func (s *delimitedSource) decode(c int, out *vector.Vector, bad *badValues) erro
 			}
 		}
 	}
-	s.bad = bad
-	s.parsers[c].parse(out, s.data, s.fields)
-	return nil
 }
 
 func (s *delimitedSource) keep(rows []uint32) {

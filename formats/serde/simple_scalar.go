@@ -3,7 +3,11 @@ package serde
 import (
 	"encoding/base64"
 	"encoding/binary"
+	"slices"
+	"strings"
 
+	"hq/formats"
+	"hq/internal/conf"
 	"hq/vector"
 	"hq/vector/kernel"
 	"hq/vector/types"
@@ -19,8 +23,36 @@ type textContext struct {
 
 	hasEscapes bool // the batch holds the escape byte
 	bad        *badValues
+	rejected   badValues // for a caller whose fields are not in the batch's data
 	digits     []int64
 	scales     []uint8
+}
+
+func newTextContext(syntax *syntax, options *formats.ReadOptions) (*textContext, error) {
+	timestamps, err := newTimestampParser(options.Storage.Properties["timestamp.formats"])
+	return &textContext{
+		syntax:           syntax,
+		zone:             types.NewZone(options.Zone),
+		extendedBooleans: options.Enabled(conf.ExtendedBooleans.Name()),
+		nullHasDigits:    strings.ContainsAny(syntax.null, "0123456789"),
+		timestamps:       timestamps,
+	}, err
+}
+
+// newParsers returns a parser for each of options.Columns but the offset.
+func (c *textContext) newParsers(options *formats.ReadOptions) ([]*textParser, error) {
+	parsers := make([]*textParser, len(options.Columns))
+	for i, position := range options.Columns {
+		if position == formats.OffsetColumn {
+			continue
+		}
+		column := options.Storage.Columns[position]
+		if err := c.checkNesting(column); err != nil {
+			return nil, err
+		}
+		parsers[i] = newTextParser(c, column.Type, 1)
+	}
+	return parsers, nil
 }
 
 // A textParser parses fields of one type, a vector at a time.
@@ -65,7 +97,7 @@ func (p *textParser) text(data []byte, field vector.Span) ([]byte, bool) {
 		return nil, false
 	}
 	text := data[field.Off : field.Off+field.Len]
-	return text, string(text) != p.null
+	return text, string(text) != p.null || p.neverNull
 }
 
 // reject makes NULL a row whose text does not suit the type. An empty field is not worth a report.
@@ -113,6 +145,21 @@ func (p *textParser) parse(out *vector.Vector, data []byte, fields []vector.Span
 	case types.KindUnion:
 		p.unions(out, data, fields)
 	}
+}
+
+// parseCopy is parse for fields that lie outside the batch's data. origins, parallel to them, say
+// where in that a bad one is to be reported.
+func (p *textParser) parseCopy(out *vector.Vector, data []byte, fields, origins []vector.Span, bad *badValues) {
+	p.rejected = badValues{}
+	p.bad = &p.rejected
+	if p.parse(out, data, fields); p.rejected.count == 0 {
+		return
+	}
+	row := slices.IndexFunc(fields, func(field vector.Span) bool { return !isMissing(field) && field.Off+field.Len > p.rejected.at })
+	if at := origins[row].Off; bad.count == 0 || at < bad.at {
+		bad.at, bad.text, bad.column = at, p.rejected.text, bad.now
+	}
+	bad.count += p.rejected.count
 }
 
 func parseEach[T any](p *textParser, out *vector.Vector, values []T, data []byte, fields []vector.Span, parse func([]byte) (T, bool)) {
@@ -297,7 +344,7 @@ func (p *textParser) binaries(out *vector.Vector, data []byte, fields []vector.S
 			encoding = base64.StdEncoding
 		}
 		decoded, err := encoding.AppendDecode(out.Data, text)
-		if err != nil || !p.base64 {
+		if err != nil || !p.base64 || p.padded && len(text)%4 != 0 {
 			decoded = append(decoded[:start], text...)
 		}
 		out.Data, out.Spans[i] = decoded, between(start, len(decoded))

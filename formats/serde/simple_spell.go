@@ -21,12 +21,20 @@ func (s byteSet) with(members ...byte) byteSet {
 
 // check fails if text holds a member of s, a set of separators.
 func (s *byteSet) check(text []byte) error {
-	for _, c := range text {
-		if s.has(c) {
-			return fmt.Errorf("holds the separator %s", showByte(c))
-		}
+	if at := s.index(text); at >= 0 {
+		return fmt.Errorf("holds the separator %s", showByte(text[at]))
 	}
 	return nil
+}
+
+// index returns where text first holds a member of s, or -1.
+func (s *byteSet) index(text []byte) int {
+	for at, c := range text {
+		if s.has(c) {
+			return at
+		}
+	}
+	return -1
 }
 
 // A speller spells values of one type, at one level of nesting.

@@ -56,12 +56,16 @@ func newTextStyle(options *formats.WriteOptions, lines bool) (*textStyle, error)
 	if err != nil {
 		return nil, err
 	}
-	style := &textStyle{syntax: syntax, zone: types.NewZone(options.Zone), lines: lines}
-	style.needsEscape = style.needsEscape.with(syntax.escape).with(syntax.separators...)
-	if lines || syntax.escapeCRLF { // Hive reads \r and \n back whether or not it would have written them
+	return syntax.style(options.Env, lines), nil
+}
+
+func (s *syntax) style(env formats.Env, lines bool) *textStyle {
+	style := &textStyle{syntax: s, zone: types.NewZone(env.Zone), lines: lines}
+	style.needsEscape = style.needsEscape.with(s.escape).with(s.separators...)
+	if lines || s.escapeCRLF { // Hive reads \r and \n back whether or not it would have written them
 		style.needsEscape = style.needsEscape.with('\r', '\n')
 	}
-	return style, nil
+	return style
 }
 
 // A textEncoder spells each column of a batch, and then joins the pieces into records.
@@ -113,7 +117,7 @@ func (e *textEncoder) Encode(b *vector.Batch, write func(Rows) error) error {
 		case errors.Is(err, errTooLong):
 			return e.encodeEachRow(b, write)
 		case err != nil:
-			return e.refuse(column, err)
+			return e.refuse(column.name, err)
 		}
 		e.texts[c] = kernel.NewTextColumn(column.data, column.spans)
 		sizes := e.sizes[:b.N]
@@ -202,18 +206,18 @@ func (e *textEncoder) checkSeparators(from, to int) error {
 		}
 		for _, span := range column.spans[from:to] {
 			if err := column.forbidden.check(column.data[span.Off : span.Off+span.Len]); err != nil {
-				return e.refuse(column, err)
+				return e.refuse(column.name, err)
 			}
 		}
 	}
 	return nil
 }
 
-func (e *textEncoder) refuse(column *textColumn, err error) error {
+func (s *textStyle) refuse(column string, err error) error {
 	remedy := `declare the table with ESCAPED BY '\\'`
-	if e.escaped {
+	if s.escaped {
 		remedy = "choose other delimiters"
 	}
 	return fault.Errorf(fault.Runtime, "a value of column %s %w, and would not read back from this text table: "+
-		"%s, store it as Parquet, or replace the character", column.name, err, remedy)
+		"%s, store it as Parquet, or replace the character", column, err, remedy)
 }

@@ -54,3 +54,8 @@ func ReadVInt(b []byte) (x int64, size int) {
 	}
 	return x, size
 }
+
+// AppendSized appends b after its length, as Hadoop's Text writes itself.
+func AppendSized[S string | []byte](dst []byte, b S) []byte {
+	return append(AppendVInt(dst, int64(len(b))), b...)
+}

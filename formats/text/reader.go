@@ -2,9 +2,11 @@ package text
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"math"
 	"sort"
+	"strings"
 
 	"hq/formats"
 	"hq/formats/codec"
@@ -20,6 +22,10 @@ type Reader struct {
 	decoder      *serde.Decoder
 	scanner      lineScanner
 	decompressor codec.Decompressor
+	joiner       joiner
+	ahead        serde.Window
+	blocks       codec.Bzip2Piece
+	inBlocks     bool // the scanner reads blocks
 	offsets      []int64
 	name         string
 }
@@ -43,7 +49,11 @@ func (f Format) newReader(options *formats.ReadOptions, layout layout) (*Reader,
 	if err != nil {
 		return nil, err
 	}
-	return &Reader{layout: layout, decoder: decoder, scanner: newLineScanner(layout.terminator, options.BatchRows)}, nil
+	r := &Reader{layout: layout, decoder: decoder, scanner: newLineScanner(layout.terminator, options.BatchRows)}
+	if quoter, ok := f.SerDe.(serde.Quoter); ok {
+		r.joiner.Quoting, err = quoter.Quoting(options.Storage)
+	}
+	return r, err
 }
 
 // FiltersExactly implements formats.ExactFilterer.
@@ -57,7 +67,7 @@ func (r *Reader) Tally() formats.Tally {
 }
 
 func (r *Reader) start(name string) {
-	r.name = name
+	r.name, r.inBlocks = name, false
 	r.decoder.Start(name)
 }
 
@@ -73,40 +83,107 @@ func (r *Reader) Read(f formats.File, start, end int64, emit func(*vector.Batch)
 	r.start(f.Name())
 	compression, err := codec.ByExtension(r.name)
 	switch {
-	case err != nil || compression != nil && start > 0:
+	case err != nil || strings.HasSuffix(r.name, ".lzo.index"): // which tells Hadoop where to cut a file
 		return err
-	case compression != nil:
-		src, err := r.decompressor.Open(compression, io.NewSectionReader(f, 0, f.Size()))
-		if err != nil {
-			return fault.Corrupt(r.name, -1, "%w", err)
-		}
-		return r.ReadStream(r.name, src, emit)
+	case compression == nil:
+		err = r.readPlain(f, start, end, emit)
+	case compression.Cuttable() && end-start < f.Size() && r.needsNoStart():
+		return r.readBlocks(f, start, end, emit)
 	case start == 0:
+		if err = r.openWhole(f, compression); err == nil {
+			err = r.readFromStart(math.MaxInt64, emit)
+		}
+	}
+	if inLine, ok := errors.AsType[lineError](err); ok {
+		return r.locate(f, compression, inLine)
+	}
+	return err
+}
+
+// needsNoStart reports whether lines can be read without knowing how far into the file they are.
+func (r *Reader) needsNoStart() bool {
+	return r.headers == 0 && r.joiner.Quoting == nil && !r.decoder.WantsOffsets()
+}
+
+func (r *Reader) openWhole(f formats.File, compression *codec.Codec) error {
+	if compression == nil {
+		r.scanner.ResetAt(f, f.Size(), 0, f.Size())
+		return nil
+	}
+	src, err := r.decompressor.Open(compression, io.NewSectionReader(f, 0, f.Size()))
+	if err != nil {
+		return fault.Corrupt(r.name, -1, "%w", err)
+	}
+	r.scanner.Reset(src, 0, math.MaxInt64)
+	return nil
+}
+
+// locate reads the file again, to count the lines up to a faulty one.
+func (r *Reader) locate(f formats.File, compression *codec.Codec, cause lineError) error {
+	s, line := &r.scanner, 0
+	err := r.openWhole(f, compression)
+	for s.restart(); err == nil && !s.finished() && r.next() <= cause.offset; {
+		err = r.scan()
+		line += s.drop(r.linesBefore(cause.offset+1, len(s.lines)))
+	}
+	if err != nil {
+		return err
+	}
+	return fault.Corrupt(r.name, -1, "line %d: %w", line, cause.error)
+}
+
+func (r *Reader) readPlain(f formats.File, start, end int64, emit func(*vector.Batch) error) error {
+	if start == 0 {
 		r.scanner.ResetAt(f, f.Size(), 0, end)
 		return r.readFromStart(end, emit)
 	}
+	var body int64
 	if r.headers > 0 {
 		r.scanner.ResetAt(f, f.Size(), 0, 0)
 		if err := r.skipLines(r.headers, end); err != nil {
 			return err
 		}
-		start = max(start, r.next())
+		body = r.next()
 	}
-	if start >= end {
+	if start = max(start, body); start >= end {
 		return nil
 	}
 	r.scanner.ResetAt(f, f.Size(), start-1, end)
-	if err := r.skipLines(1, end); err != nil { // that which holds the byte before the piece
+	if err := r.skipLines(1, end); err != nil || r.next() >= end { // that which holds the byte before the piece
 		return err
 	}
-	return r.readLines(end, emit)
+	if r.joiner.Quoting != nil {
+		if err := r.seekRecord(f, body, start, end); err != nil {
+			return err
+		}
+	}
+	return r.readLines(start, end, emit)
+}
+
+// readBlocks reads the lines that start just after a byte of the piece's blocks, or start the file.
+func (r *Reader) readBlocks(f formats.File, start, end int64, emit func(*vector.Batch) error) error {
+	r.blocks.Reset(f, f.Size(), start, end)
+	r.scanner.Reset(&r.blocks, 0, math.MaxInt64)
+	r.inBlocks = true
+	if err := r.skipLines(int(min(start, 1)), math.MaxInt64); err != nil {
+		return err
+	}
+	return r.readLines(0, math.MaxInt64, emit)
+}
+
+// limit returns end, or an earlier one that is known only once the blocks of a piece are decompressed.
+func (r *Reader) limit(end int64) int64 {
+	if size, known := r.blocks.Size(); r.inBlocks && known {
+		return size + 1
+	}
+	return end
 }
 
 func (r *Reader) readFromStart(end int64, emit func(*vector.Batch) error) error {
 	if err := r.skipLines(r.headers, end); err != nil {
 		return err
 	}
-	return r.readLines(end, emit)
+	return r.readLines(0, end, emit)
 }
 
 // next returns the offset of the first line that is neither skipped nor emitted.
@@ -124,7 +201,7 @@ func (r *Reader) scan() error {
 func (r *Reader) skipLines(n int, end int64) error {
 	s := &r.scanner
 	for s.restart(); n > 0 && !s.finished(); n -= s.drop(n) {
-		if s.Offset+int64(s.scanned) >= end {
+		if s.Offset+int64(s.scanned) >= r.limit(end) {
 			s.lineStart = s.scanned
 			break
 		}
@@ -135,27 +212,34 @@ func (r *Reader) skipLines(n int, end int64) error {
 	return nil
 }
 
-// readLines emits the lines that start before end. It holds each back until it knows that it is no footer.
-func (r *Reader) readLines(end int64, emit func(*vector.Batch) error) error {
+// linesBefore counts those of the scanner's first n lines that start before an offset.
+func (r *Reader) linesBefore(offset int64, n int) int {
 	s := &r.scanner
-	for {
-		n := sort.Search(len(s.lines)-r.footers, func(i int) bool { return s.Offset+int64(s.lines[i].Off) >= end })
-		if n > 0 {
-			if err := r.decode(s.lines[:n], emit); err != nil {
+	return sort.Search(n, func(i int) bool { return s.Offset+int64(s.lines[i].Off) >= offset })
+}
+
+// readLines emits the records that start from start up to end. It holds each back until it knows that it is no footer.
+func (r *Reader) readLines(start, end int64, emit func(*vector.Batch) error) error {
+	s, j := &r.scanner, &r.joiner
+	for j.whole, j.open = 0, false; r.next() < r.limit(end); {
+		if err := j.join(s); err != nil {
+			return err
+		}
+		n := r.linesBefore(r.limit(end), j.whole-r.footers)
+		if from := r.linesBefore(start, n); from < n {
+			if err := r.decode(s.lines[from:n], emit); err != nil {
 				return err
 			}
-			s.drop(n)
 		}
-		if s.finished() || r.next() >= end {
-			return nil
+		if j.whole -= s.drop(n); s.finished() || r.next() >= r.limit(end) {
+			break
 		}
 		if err := r.scan(); err != nil {
 			return err
 		}
 	}
+	return nil
 }
-
-const byteOrderMark = "\xef\xbb\xbf"
 
 func (r *Reader) decode(lines []vector.Span, emit func(*vector.Batch) error) error {
 	s := &r.scanner
@@ -165,8 +249,12 @@ func (r *Reader) decode(lines []vector.Span, emit func(*vector.Batch) error) err
 			r.offsets[i] = s.Offset + int64(line.Off)
 		}
 	}
-	if first := &lines[0]; s.Offset+int64(first.Off) == 0 && bytes.HasPrefix(s.Data[:first.Len], []byte(byteOrderMark)) {
-		*first = vector.Span{Off: uint32(len(byteOrderMark)), Len: first.Len - uint32(len(byteOrderMark))}
+	if first := &lines[0]; s.Offset+int64(first.Off) == 0 && bytes.HasPrefix(s.Data[:first.Len], []byte(serde.ByteOrderMark)) {
+		*first = vector.Span{Off: uint32(len(serde.ByteOrderMark)), Len: first.Len - uint32(len(serde.ByteOrderMark))}
 	}
-	return r.decoder.Decode(serde.Rows{Data: s.Data, Spans: lines, Offsets: r.offsets}, emit)
+	err := r.decoder.Decode(serde.Rows{Data: s.Data, Spans: lines, Offsets: r.offsets}, emit)
+	if inRecord, ok := errors.AsType[*serde.RecordError](err); ok && !r.inBlocks {
+		return lineError{s.Offset + int64(lines[inRecord.Record].Off), inRecord.Err}
+	}
+	return err
 }

@@ -15,10 +15,10 @@ import (
 // Format is the text format with a textual SerDe. It is a formats.WritableFormat and a formats.Cutter.
 type Format struct{ SerDe serde.SerDe }
 
-// CanCut reports whether a file is not compressed.
+// CanCut reports whether a file is not compressed, or is in blocks that can be found.
 func (Format) CanCut(file string) bool {
 	compression, err := codec.ByExtension(file)
-	return compression == nil && err == nil
+	return err == nil && (compression == nil || compression.Cuttable())
 }
 
 // A layout is what a table says of the lines of its files.

@@ -51,7 +51,7 @@ func (f Format) NewWriter(file io.Writer, options *formats.WriteOptions) (format
 	if layout.headers == 0 {
 		return w, nil
 	}
-	if err := w.writeNames(options); err != nil {
+	if err := w.writeNames(f.SerDe, options); err != nil {
 		return nil, err
 	}
 	return w, w.writeEmptyLines(layout.headers - 1)
@@ -70,13 +70,17 @@ func (w *writer) compress(env formats.Env) error {
 	return nil
 }
 
-func (w *writer) writeNames(options *formats.WriteOptions) error {
+func (w *writer) writeNames(rows serde.SerDe, options *formats.WriteOptions) error {
 	storage, names := formats.Storage{Properties: options.Storage.Properties}, vector.Batch{N: 1}
 	for _, column := range options.Storage.Columns {
 		storage.Columns = append(storage.Columns, formats.Column{Name: column.Name, Type: types.String})
 		names.Cols = append(names.Cols, vector.Of(types.String, types.Value{Str: column.Name}))
 	}
-	encoder, err := serde.DelimitedJSON{}.NewEncoder(&formats.WriteOptions{Env: options.Env, Storage: &storage}, true)
+	newEncoder := rows.NewEncoder
+	if rows == (serde.Simple{}) { // which would refuse a name that holds a delimiter
+		newEncoder = serde.DelimitedJSON{}.NewEncoder
+	}
+	encoder, err := newEncoder(&formats.WriteOptions{Env: options.Env, Storage: &storage}, true)
 	if err != nil {
 		return err
 	}

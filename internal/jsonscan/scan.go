@@ -30,9 +30,11 @@ type Value int32
 
 // A node has four fields, which is the most that the compiler keeps in registers.
 type node struct {
-	from, to uint32 // of a scalar's text, with any quotes
-	end      Value  // the first value that is not part of this one
-	tag      uint8  // a Kind, and the flags below
+	// from and to bound a scalar's text, with any quotes. A container, whose node outlasts a change of
+	// scalars, starts to bytes after the end of scalar from, or after the start of the text if that is zero.
+	from, to uint32
+	end      Value // the first value that is not part of this one
+	tag      uint8 // a Kind, and the flags below
 }
 
 const (
@@ -50,6 +52,7 @@ type Document struct {
 	nodes   []node
 	scratch []byte
 	shape   shape
+	latest  Value // the last scalar that is no key, while indexing
 }
 
 // Parse indexes text in place of the one before, and reports whether it starts with a valid value.
@@ -57,7 +60,7 @@ func (d *Document) Parse(text []byte) bool {
 	if d.text = text; d.refill() {
 		return true
 	}
-	d.keyText, d.nodes = text, d.nodes[:0]
+	d.keyText, d.nodes, d.latest = text, d.nodes[:0], 0
 	end := d.value(text, skipSpace(text, 0), 0)
 	d.learn(end)
 	return end >= 0
@@ -81,6 +84,7 @@ func (d *Document) value(text []byte, at, depth int) int {
 		return d.container(text, at, depth+1, Array)
 	}
 	end, tag := scalar(text, at)
+	d.latest = Value(len(d.nodes))
 	d.add(at, end, tag)
 	return end
 }
@@ -94,7 +98,7 @@ func (d *Document) container(text []byte, at, depth int, kind Kind) int {
 		return -1
 	}
 	self, closer := len(d.nodes), text[at]+2
-	d.add(at, at, uint8(kind))
+	d.add(int(d.latest), at-d.endOf(d.latest), uint8(kind))
 	if at = skipSpace(text, at+1); has(text, at, closer) {
 		return at + 1
 	}

@@ -24,8 +24,27 @@ func (d *Document) Text(v Value) []byte {
 		return d.unescape(text[n.from+1 : n.to-1])
 	case n.kind() == String:
 		return text[n.from+1 : n.to-1]
+	case n.kind() >= Array:
+		return nil
 	}
 	return text[n.from:n.to]
+}
+
+// Bounds returns where a value that is no key lies in the text, with any quotes. An array or an
+// object is given all the text from its start on, which Parse takes for the same value.
+func (d *Document) Bounds(v Value) (from, to int) {
+	n := &d.nodes[v]
+	if n.kind() >= Array {
+		return d.endOf(Value(n.from)) + int(n.to), len(d.text)
+	}
+	return int(n.from), int(n.to)
+}
+
+func (d *Document) endOf(scalar Value) int {
+	if scalar == 0 {
+		return 0
+	}
+	return int(d.nodes[scalar].to)
 }
 
 // Elements lists the elements of an array, and nothing for any other value.

@@ -9,6 +9,7 @@ import (
 	"context"
 	"strconv"
 
+	"hq/formats"
 	"hq/internal/conf"
 	"hq/internal/fault"
 	"hq/ops/udf"
@@ -34,6 +35,8 @@ type Env struct {
 	Call    *udf.Env
 	Catalog catalog.Catalog
 	Macros  map[string]*parse.CreateMacro
+	// Resolve is that of inputformat.Env. If it is nil, every table has the columns that it declares.
+	Resolve func(ctx context.Context, s *formats.Storage, table map[string]string) (*formats.Storage, error)
 }
 
 // Query analyzes a *parse.Query or a *parse.Insert. The columns of a query's root carry the plain

@@ -3,7 +3,6 @@ package analyze
 import (
 	"cmp"
 	"errors"
-	"maps"
 	"math"
 	"slices"
 
@@ -100,14 +99,27 @@ func (a *analyzer) table(source *parse.Table, s site) (*relation, error) {
 	if err := t.CheckPlain(); err != nil {
 		return nil, fault.Locate(source.Pos, err)
 	}
-	r := a.scan(t, source, alias)
+	stored, err := a.storageOf(t, source.Name)
+	if err != nil {
+		return nil, err
+	}
+	r := a.scan(t, stored, source, alias)
 	if source.Sample != nil && source.Sample.Kind == parse.SampleBucket {
 		return a.sampleBucket(r, t, source.Sample, s)
 	}
 	return r, nil
 }
 
-func (a *analyzer) scan(t *catalog.Table, source *parse.Table, alias string) *relation {
+// storageOf returns a table's storage with the columns that its SerDe gives it.
+func (a *analyzer) storageOf(t *catalog.Table, name parse.TableName) (*formats.Storage, error) {
+	if a.Resolve == nil {
+		return t.Storage, nil
+	}
+	stored, err := a.Resolve(a.ctx, t.Storage, t.Properties)
+	return stored, fault.Locate(name.Pos, err)
+}
+
+func (a *analyzer) scan(t *catalog.Table, stored *formats.Storage, source *parse.Table, alias string) *relation {
 	op := &plan.Scan{Database: t.Database, Table: t.Name, Alias: alias, Partitioned: t.Partitioned()}
 	r := &relation{}
 	add := func(origin inputformat.Origin, columns ...formats.Column) {
@@ -126,14 +138,13 @@ func (a *analyzer) scan(t *catalog.Table, source *parse.Table, alias string) *re
 			add(origin, column)
 		}
 	}
-	add(inputformat.FromFile, t.Storage.Columns...)
+	add(inputformat.FromFile, stored.Columns...)
 	add(inputformat.FromPartition, t.PartitionKeys...)
 	addVirtual(inputformat.FileName, formats.Column{Name: "input__file__name", Type: types.String})
 	addVirtual(inputformat.BlockOffset, formats.Column{Name: "block__offset__inside__file", Type: types.BigInt})
 	op.Spec.Outputs = len(op.Spec.Columns)
 
-	op.Spec.Properties = make(map[string]string, len(t.Properties))
-	maps.Copy(op.Spec.Properties, t.Properties)
+	op.Spec.Properties = inputformat.TableProperties(t.Properties, stored.Properties)
 	for _, property := range source.Properties {
 		op.Spec.Properties[property.Key] = property.Value
 	}

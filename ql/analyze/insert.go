@@ -90,6 +90,7 @@ type target struct {
 	static  []string
 	columns []formats.Column // of the files, and then the dynamic partition keys
 	filled  []int            // for each column of the query, its position in columns
+	stored  int              // how many of columns, from the first, are in the files
 }
 
 func (a *analyzer) newTarget(branch *parse.InsertBranch, s site) (*target, error) {
@@ -108,7 +109,11 @@ func (a *analyzer) newTarget(branch *parse.InsertBranch, s site) (*target, error
 	if err != nil {
 		return nil, fault.Locate(written.Name.Pos, err)
 	}
-	t.columns = slices.Concat(table.Storage.Columns, table.PartitionKeys[len(t.static):])
+	stored, err := a.storageOf(table, written.Name)
+	if err != nil {
+		return nil, err
+	}
+	t.stored, t.columns = len(stored.Columns), slices.Concat(stored.Columns, table.PartitionKeys[len(t.static):])
 	if written.IfNotExists && len(t.static) < len(table.PartitionKeys) {
 		return nil, errorAt(t.at, "Dynamic partitions do not support IF NOT EXISTS")
 	}
@@ -137,7 +142,7 @@ func (t *target) place(names []string) error {
 				name, t.table.FullName(), fault.DidYouMean(name, catalog.Names(t.columns)))
 		}
 	}
-	for _, key := range t.columns[len(t.table.Storage.Columns):] {
+	for _, key := range t.columns[t.stored:] {
 		if _, left := positions[key.Name]; left && names != nil {
 			return errorAt(t.at, "The column list of the INSERT lacks the dynamic partition column '%s'", key.Name)
 		}

@@ -71,7 +71,11 @@ func (a *analysis) scan(s *parse.Analyze) error {
 	if err := a.query("count(*)", func(name string, row []types.Value) { a.rows[name] = row[0].Int }); err != nil || !s.ForColumns {
 		return err
 	}
-	for _, column := range a.table.Storage.Columns {
+	resolved, err := a.Resolve(a.ctx, a.table.Storage, a.table.Properties)
+	if err != nil {
+		return err
+	}
+	for _, column := range resolved.Columns {
 		if !column.Type.IsNested() && (len(s.Columns) == 0 || slices.Contains(s.Columns, column.Name)) {
 			if err := a.scanColumn(column); err != nil {
 				return err

@@ -147,6 +147,9 @@ func inPrivate(t *catalog.Table, create func() error) error {
 // copyDefinition takes the columns and layout of CREATE TABLE LIKE, but not the properties.
 func (r *runner) copyDefinition(t *catalog.Table, s *parse.CreateTable) error {
 	model, err := r.table(*s.Like)
+	if err == nil && model.Unreadable != "" {
+		err = model.CheckPlain()
+	}
 	if err != nil {
 		return err
 	}
@@ -177,6 +180,11 @@ func columnsOf(defs []parse.ColumnDef) []formats.Column {
 func (r *runner) complete(t *catalog.Table, s *parse.CreateTable) error {
 	if len(t.Storage.Columns) == 0 && t.Storage.SerDe == inputformat.LazySimpleSerDe {
 		return refuse(s, "Either list of columns or a custom serializer should be specified")
+	}
+	if shown, err := r.shown(t); err != nil {
+		return fault.Locate(s.Pos, err)
+	} else if s.Query == nil {
+		t.Storage = shown.Storage
 	}
 	if s.Buckets != nil {
 		if err := setBuckets(t.Storage, s.Buckets); err != nil {

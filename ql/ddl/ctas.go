@@ -191,7 +191,7 @@ func (r *runner) checkViewSources(p *plan.Plan, s *parse.CreateView) error {
 // expandView sets a view's expanded text, and refuses a view that reads itself.
 func (r *runner) expandView(view *catalog.Table, s *parse.CreateView) error {
 	watcher := &cycleWatcher{Catalog: r.Catalog, id: view.ID}
-	text, err := analyze.Expand(r.ctx, analyze.Env{Call: r.Call, Catalog: watcher}, s.Text)
+	text, err := analyze.Expand(r.ctx, analyze.Env{Call: r.Call, Catalog: watcher, Resolve: r.Resolve}, s.Text)
 	if watcher.seen {
 		return refuse(s, "Recursive view %s detected", view.FullName())
 	}

@@ -133,6 +133,20 @@ func (r *runner) table(name parse.TableName) (*catalog.Table, error) {
 	return t, err
 }
 
+// shown returns a table with the columns of its own schema, if its format has one.
+func (r *runner) shown(t *catalog.Table) (*catalog.Table, error) {
+	if !r.Formats.HasOwnSchema(t.Storage) {
+		return t, nil
+	}
+	resolved, err := r.Resolve(r.ctx, t.Storage, t.Properties)
+	if err != nil {
+		return nil, err
+	}
+	t = t.Clone()
+	t.Storage.Columns = resolved.Columns
+	return t, nil
+}
+
 // locked runs work with the table's lock held.
 func (r *runner) locked(t *catalog.Table, work func(*write.Txn) error) error {
 	tx, err := write.Lock(r.ctx, r.Env.Env, t)

@@ -29,6 +29,9 @@ type description struct {
 
 func (r *runner) describe(s *parse.Describe) (*Result, error) {
 	t, err := r.table(s.Table)
+	if err == nil {
+		t, err = r.shown(t)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -30,6 +30,9 @@ func (r *runner) show(s *parse.Show) (*Result, error) {
 		return list("createdb_stmt", strings.Split(createDatabaseText(db), "\n")), nil
 	}
 	t, err := r.table(s.Table)
+	if err == nil && s.Kind != parse.ShowPartitions && s.Kind != parse.ShowProperties { // which help to mend a schema
+		t, err = r.shown(t)
+	}
 	if err != nil {
 		return nil, err
 	}

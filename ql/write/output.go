@@ -87,7 +87,7 @@ func (f *file) close(t *target) error {
 	}
 	err := errors.Join(f.buffer.Flush(), f.raw.Close())
 	for c := range f.tallies {
-		f.stats = append(f.stats, f.tallies[c].stats(t.table.Storage.Columns[c]))
+		f.stats = append(f.stats, f.tallies[c].stats(t.columns[c]))
 	}
 	fileBuffers.Put(f.buffer)
 	t.job.charge(-f.buffered)

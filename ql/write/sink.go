@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"hq/internal/fault"
 	"hq/ops"
 	"hq/ops/hashtable"
 	"hq/ops/spill"
@@ -78,9 +79,12 @@ func (w *worker) bindBucketHash() error {
 	t := w.target.table
 	var args []*expr.Expr
 	for i, name := range t.Storage.BucketBy {
-		c := catalog.IndexOf(t.Storage.Columns, name)
+		c := catalog.IndexOf(w.target.columns, name)
+		if c < 0 {
+			return fault.Errorf(fault.Semantic, "the schema of %s lacks its bucket column %s", t.FullName(), name)
+		}
 		w.hashArgs = append(w.hashArgs, c)
-		args = append(args, expr.Column(expr.ColumnID(i+1), name, t.Storage.Columns[c].Type))
+		args = append(args, expr.Column(expr.ColumnID(i+1), name, w.target.columns[c].Type))
 	}
 	name := "hash"
 	if t.BucketingVersion() == 2 {

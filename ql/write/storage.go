@@ -1,6 +1,7 @@
 package write
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -49,10 +50,19 @@ func NewStorage(registry *inputformat.Registry, rows *parse.RowFormat, file *par
 	return s, nil
 }
 
-// withTableProperties returns s as a reader or writer sees it: the table's properties win.
-func withTableProperties(s *formats.Storage, t *catalog.Table) *formats.Storage {
+// Resolve is that of inputformat.Env.
+func (e *Env) Resolve(ctx context.Context, s *formats.Storage, table map[string]string) (*formats.Storage, error) {
+	return inputformat.Env{FS: e.Warehouse.FS, Formats: e.Formats, Call: e.Call}.Resolve(ctx, s, table)
+}
+
+// forWriter returns s as a writer sees it: the table's properties win, and the types are those of the rows.
+func (t *target) forWriter(s *formats.Storage) *formats.Storage {
 	merged := catalog.CloneStorage(s)
-	maps.Copy(merged.Properties, t.Properties)
+	maps.Copy(merged.Properties, t.properties)
+	merged.Columns = slices.Clone(t.columns)
+	for c := range min(len(s.Columns), len(t.columns)) {
+		merged.Columns[c].Name = s.Columns[c].Name
+	}
 	return merged
 }
 

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"hq/formats"
+	"hq/inputformat"
 	"hq/internal/conf"
 	"hq/internal/fault"
 	"hq/internal/vfs"
@@ -26,7 +27,9 @@ var errInterrupted = errors.New("the write was interrupted")
 type target struct {
 	job          *Job
 	spec         *plan.Write
-	table        *catalog.Table // made up for a directory
+	table        *catalog.Table    // made up for a directory
+	columns      []formats.Column  // of the rows that come, without the dynamic partition columns
+	properties   map[string]string // that win over those of a partition
 	subject      subject
 	staging      *staging
 	gathersStats bool
@@ -68,6 +71,9 @@ func newTarget(ctx context.Context, job *Job, spec *plan.Write) (*target, error)
 	}
 	err := t.identify()
 	if err == nil {
+		err = t.resolve(ctx)
+	}
+	if err == nil {
 		err = t.findExisting(ctx)
 	}
 	if err != nil || t.skipped {
@@ -86,6 +92,19 @@ func newTarget(ctx context.Context, job *Job, spec *plan.Write) (*target, error)
 	}
 	t.staging, err = job.lease.stage(ctx, t.subject, t.table.Location, skipsTrash(t.table))
 	return t, err
+}
+
+// resolve asks the table's SerDe for its columns. A new table or a directory has those of its query.
+func (t *target) resolve(ctx context.Context) error {
+	resolved, err := t.job.env.Resolve(ctx, t.table.Storage, t.table.Properties)
+	if err != nil {
+		return err
+	}
+	t.columns, t.properties = resolved.Columns, inputformat.TableProperties(t.table.Properties, resolved.Properties)
+	if t.spec.Create || t.spec.Directory != nil {
+		t.columns = t.table.Storage.Columns
+	}
+	return nil
 }
 
 // identify sets the target's table and subject.
@@ -115,7 +134,7 @@ func checkWritable(t *catalog.Table) error {
 	if t.IsView() {
 		return fault.Errorf(fault.Semantic, "A view cannot be used as target table for LOAD or INSERT: %s", t.FullName())
 	}
-	return t.CheckPlain()
+	return t.CheckWritable()
 }
 
 // findExisting reads the partitions whose being there changes what is written.
@@ -152,8 +171,8 @@ func partitionsByValue(ctx context.Context, c catalog.Catalog, t *catalog.Table,
 func (t *target) dynamicKeys() []formats.Column { return t.table.PartitionKeys[len(t.spec.Static):] }
 
 func (t *target) columnTypes() []*types.Type {
-	columns := make([]*types.Type, len(t.table.Storage.Columns))
-	for c, column := range t.table.Storage.Columns {
+	columns := make([]*types.Type, len(t.columns))
+	for c, column := range t.columns {
 		columns[c] = column.Type
 	}
 	return columns
@@ -172,7 +191,7 @@ func (t *target) layoutFor(current *formats.Storage) (l *layout, err error) {
 	env := t.job.env
 	l = &layout{storage: appendStorage(t.table.Storage, current)}
 	l.options = &formats.WriteOptions{
-		Env: formats.NewEnv(env.Call.Settings, env.Call.Zone, env.Warn), Storage: withTableProperties(l.storage, t.table),
+		Env: formats.NewEnv(env.Call.Settings, env.Call.Zone, env.Warn), Storage: t.forWriter(l.storage),
 	}
 	if l.format, err = env.Formats.LookupWritable(l.storage); err != nil {
 		return nil, err
@@ -290,7 +309,7 @@ func (t *target) deliveries(ctx context.Context, into map[string]*delivery) erro
 				if !found {
 					return fault.Errorf(fault.Environment, "the staged file %s has vanished", f.loc)
 				}
-				d.addWritten(f, entries[i], t.table.Storage.Columns)
+				d.addWritten(f, entries[i], t.columns)
 			}
 		}
 	}
