@@ -7,6 +7,7 @@ import (
 
 	"github.com/parquet-go/parquet-go/format"
 
+	"hq/formats"
 	"hq/formats/columnar"
 	"hq/vector"
 	"hq/vector/kernel"
@@ -97,6 +98,7 @@ func (l *leaf) start(metadata []byte, rows int64) error {
 	if err := l.chunk.parseFor(l.field, metadata, rows, l.source); err != nil {
 		return err
 	}
+	formats.Expect(l.source.File, l.chunk.offset, l.chunk.size)
 	l.view.Reset()
 	l.page, l.pageStart, l.pageEnd, l.position, l.loaded = page{offset: l.chunk.offset, body: l.chunk.offset}, 0, 0, 0, false
 	if !l.isBoolean() {
