@@ -72,11 +72,16 @@ func FuzzQualify(f *testing.F) {
 	})
 }
 
+// apart is the local disk, but denies that its names are aliases.
+type apart struct{ vfs.Local }
+
+func (apart) Resolve(_ context.Context, loc string) (string, error) { return loc, nil }
+
 func TestRouterConnectsOncePerAuthority(t *testing.T) {
 	var dialled []string
 	router := vfs.NewRouter(map[string]vfs.Dialer{"mock": func(_ context.Context, authority string) (vfs.FS, error) {
 		dialled = append(dialled, authority)
-		return faultfs.New(vfs.Local{}), nil
+		return faultfs.New(apart{}), nil
 	}})
 	dir := vfs.Path(tempDir(t))
 	for _, loc := range []string{"file:", "mock://a", "mock://a", "mock://b"} {
