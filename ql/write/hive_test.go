@@ -83,6 +83,9 @@ func TestHiveReadsEveryTypeAndCodec(t *testing.T) {
 	for _, codec := range []string{"UNCOMPRESSED", "SNAPPY", "GZIP", "ZSTD", "LZ4_RAW"} {
 		variants["STORED AS PARQUET"] = append(variants["STORED AS PARQUET"], "SET parquet.compression="+codec+";")
 	}
+	for _, codec := range []string{"NONE", "ZLIB", "SNAPPY", "LZ4", "ZSTD"} {
+		variants["STORED AS ORC"] = append(variants["STORED AS ORC"], "SET orc.compress="+codec+";")
+	}
 	for _, zone := range []string{"UTC", "Asia/Shanghai"} {
 		for format, settings := range variants {
 			t.Run(zone+" "+format, func(t *testing.T) {
@@ -104,6 +107,34 @@ func TestHiveReadsEveryTypeAndCodec(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+// Hive seeks by the row index of an ORC file, and skips row groups by its statistics and Bloom filters.
+func TestHiveFiltersORC(t *testing.T) {
+	const properties = " STORED AS ORC TBLPROPERTIES ('orc.row.index.stride'='1000', 'orc.compress.size'='700', 'orc.bloom.filter.columns'='*');"
+	fill := func(name string) string {
+		return "CREATE TABLE " + name + " (n int, text string, u uniontype<int,string>, " + nestedColumns + ")" + properties +
+			"INSERT INTO " + name + " SELECT pos, concat('t', pos), create_union(pos % 2, pos, nvl(s, 'none')), x.* FROM (" + nestedSelect + `) x
+			LATERAL VIEW posexplode(split(space(1499), ' ')) e AS pos, blank ORDER BY id, pos;`
+	}
+	queries := func(name string) (script string) {
+		for _, condition := range []string{"n = 1203", "text = 't77'", "NOT b", "ti = 127", "si > 2", "bi = 5000000000", "f = 1.5", "d = 0.1D", "d9 = 0.5",
+			"d38 < 0", "s = 'summer'", "vc = '中'", "c = 'ab'", "day = date '1900-01-01'", "day < date '1600-01-01'", "s IS NULL",
+			"ts = timestamp '2024-02-29 09:00:00.123456789'", "ts = timestamp '1969-12-31 12:00:00.5'"} {
+			script += "SELECT * FROM " + name + " WHERE " + condition + " AND n IN (0, 77, 1203, 1499);"
+		}
+		return script
+	}
+	declared := askHQ(t, sourceTable()+fill("t")+`SHOW CREATE TABLE t;
+		CREATE TABLE late STORED AS ORC AS SELECT timestamp '1969-12-31 23:59:59.999' AS ts; SHOW CREATE TABLE late`)
+	answers := askHive(t, sourceTable()+fill("own")+declared+"SET hive.optimize.index.filter=true; SET hive.fetch.task.conversion=none; SELECT 'next';"+
+		queries("own")+"SELECT 'next';"+queries("t")+"SELECT 'next'; SELECT * FROM late;")
+	if answers[2] != answers[1] || strings.Count(answers[1], "\n") < 80 {
+		t.Errorf("Hive read\n%s\nand from its own file\n%s", answers[2], answers[1])
+	}
+	if answers[3] != "1969-12-31 23:59:59.999\n" { // which Hive's own writer makes a second later
+		t.Errorf("the last millisecond of 1969 reads as %s", answers[3])
 	}
 }
 
