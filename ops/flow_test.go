@@ -133,6 +133,28 @@ func TestOrderedAtFirst(t *testing.T) {
 	wantSequence(t, all, 0, 300000)
 }
 
+// meeting is a sink whose first part is slow, until a second has come.
+type meeting struct{ parts atomic.Int64 }
+
+func (m *meeting) Order() Order { return OrderedAtFirst }
+
+func (m *meeting) NewLocal(context.Context) (LocalSink, error) {
+	m.parts.Add(1)
+	return stream(func(*vector.Batch) error {
+		for i := 0; i < 100 && m.parts.Load() == 1; i++ {
+			runtime.Gosched()
+		}
+		return nil
+	}), nil
+}
+
+func TestASlowSinkStillGetsEveryWorkerAfterTheFirstRows(t *testing.T) {
+	sink := new(meeting)
+	if err := runFlow(t.Context(), numbers(3000, 1000, -1, new(atomic.Int64)), sink); err != nil || sink.parts.Load() < 2 {
+		t.Errorf("the sink had %d parts; error %v", sink.parts.Load(), err)
+	}
+}
+
 func TestCancellingAndPanicsEndAFlow(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()

@@ -88,10 +88,32 @@ func (g *gate) pass(w *worker, morsel int, b *vector.Batch) error {
 	if g.open.Load() {
 		return w.deliver(w.id, morsel, b)
 	}
-	if g.left > 0 {
-		g.left = max(0, g.left-b.N)
+	if err := w.deliver(0, morsel, b); err != nil || g.left < 0 {
+		return err
 	}
-	return w.deliver(0, morsel, b)
+	if g.left = max(0, g.left-b.N); g.left > 0 {
+		return nil
+	}
+	for _, morsel := range g.unlock() {
+		if err := g.release(w, morsel); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// unlock opens the gate. It returns the held morsels whose workers have moved on, which fall to the caller.
+func (g *gate) unlock() (orphans []int) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.open.Store(true)
+	g.changed.Broadcast()
+	for morsel, m := range g.held {
+		if m.finished {
+			orphans = append(orphans, morsel)
+		}
+	}
+	return orphans
 }
 
 func (g *gate) hold(morsel int, b *vector.Batch) {
@@ -162,7 +184,6 @@ func (g *gate) finish(w *worker, failure error) error {
 }
 
 // advance makes the next morsel the head, and reports whether that has finished and so falls to the caller.
-// The gate opens only here, when no finished morsel is held and no worker is in the sink.
 func (g *gate) advance() bool {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -171,20 +192,5 @@ func (g *gate) advance() bool {
 	}
 	g.head++
 	g.changed.Broadcast()
-	if m := g.held[g.head]; m != nil && m.finished {
-		return true
-	}
-	if g.left == 0 && !g.holdsFinished() {
-		g.open.Store(true)
-	}
-	return false
-}
-
-func (g *gate) holdsFinished() bool {
-	for _, m := range g.held {
-		if m.finished {
-			return true
-		}
-	}
-	return false
+	return g.held[g.head] != nil && g.held[g.head].finished
 }

@@ -47,8 +47,8 @@ type Sink interface {
 
 // A LocalSink belongs to one worker and takes no locks for a batch.
 type LocalSink interface {
-	// Push takes rows of the given morsel, counted from zero. They come in order within a morsel, and
-	// a worker's morsels ascend. b is overwritten after Push returns.
+	// Push takes rows of the given morsel, counted from zero. They come in order within a morsel.
+	// b is overwritten after Push returns.
 	Push(morsel int, b *vector.Batch) error
 	// Flush hands the worker's state to the shared sink. It is called once, unless the pipeline fails.
 	Flush() error
