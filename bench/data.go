@@ -44,10 +44,12 @@ type fileFormat struct {
 	hive        string
 	copyOptions string // with which DuckDB writes them
 	madeFrom    string // for a format that DuckDB lacks, the one that it reads instead, and that hq converts
+	shared      bool   // DuckDB reads the files that hq made after all
 }
 
 const (
 	hiveDelimited = "ROW FORMAT DELIMITED FIELDS TERMINATED BY '|' "
+	hiveCSV       = "ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.OpenCSVSerde' WITH SERDEPROPERTIES ('applyQuotesToAll'='false')"
 	duckDelimited = `delim '|', header false, quote '', escape '', nullstr '\N'`
 )
 
@@ -56,6 +58,10 @@ var fileFormats = map[string]fileFormat{
 	"parquet":      {hive: "STORED AS PARQUET", copyOptions: "format parquet, compression snappy"},
 	"sequencefile": {hive: hiveDelimited + "STORED AS SEQUENCEFILE", madeFrom: "text"},
 	"orc":          {hive: "STORED AS ORC", madeFrom: "parquet"},
+	"rcfile":       {hive: "STORED AS RCFILE", madeFrom: "text"},
+	"avro":         {hive: "STORED AS AVRO", madeFrom: "text"},
+	"json":         {hive: "STORED AS JSONFILE", madeFrom: "parquet", shared: true},
+	"csv":          {hive: hiveCSV, madeFrom: "parquet", shared: true},
 }
 
 // spell joins columns, each in a form that takes its name and its type.
@@ -94,8 +100,13 @@ func (t table) reader(format, directory, delimiter string) string {
 	} else {
 		files += ", hive_partitioning = false"
 	}
-	if format == "parquet" {
+	switch columns := spell("%s: '%s'", t.columns); format {
+	case "parquet":
 		return "read_parquet(" + files + ")"
+	case "json":
+		return fmt.Sprintf("read_json(%s, format = 'newline_delimited', columns = {%s})", files, columns)
+	case "csv":
+		return fmt.Sprintf(`read_csv(%s, auto_detect = false, header = false, quote = '"', escape = '"', columns = {%s})`, files, columns)
 	}
 	return fmt.Sprintf(`read_csv(%s, auto_detect = false, delim = '%s', header = false, quote = '', escape = '', nullstr = '\N', columns = {%s})`,
 		files, delimiter, spell("%s: '%s'", t.columns))

@@ -87,8 +87,8 @@ func (b *benchmark) describe(w *worker, extension string) error {
 	return err
 }
 
-// declare returns the statements that declare the tables in a format. DuckDB reads neither
-// SequenceFiles nor ORC, so it gets the files from which hq makes them.
+// declare returns the statements that declare the tables in a format. In place of a format that
+// DuckDB cannot read, it gets the files from which hq makes them.
 func (b *benchmark) declare(o *options, format string) (setup [2][]string, err error) {
 	ours, theirs, theirFormat := filepath.Join(b.directory, format), filepath.Join(b.directory, format), format
 	if source := fileFormats[format].madeFrom; source != "" {
@@ -104,8 +104,17 @@ func (b *benchmark) declare(o *options, format string) (setup [2][]string, err e
 			return w.exec(statements...)
 		})
 	}
+	if fileFormats[format].shared {
+		theirs, theirFormat = ours, format
+	}
 	for _, t := range b.tables {
-		setup[hq] = append(setup[hq], t.inHQ(format, filepath.Join(ours, t.name)))
+		if directory := filepath.Join(ours, t.name); format == "csv" { // whose columns are all strings
+			casts := strings.ReplaceAll(spell("CAST(%[1]s AS %[2]s) AS %[1]s", t.columns), "VARCHAR", "STRING")
+			setup[hq] = append(setup[hq], t.named(t.name+"_csv").inHQ(format, directory),
+				fmt.Sprintf("CREATE VIEW %s AS SELECT %s FROM %[1]s_csv", t.name, casts))
+		} else {
+			setup[hq] = append(setup[hq], t.inHQ(format, directory))
+		}
 		setup[duck] = append(setup[duck], t.inDuckDB(theirFormat, filepath.Join(theirs, t.name)))
 	}
 	return setup, err
