@@ -25,7 +25,7 @@ func Unsnappy(dst, src []byte) bool {
 	}
 	var window snappyWindow
 	d, start, end := 0, 0, 0 // window describes src from start up to end
-	for ok := true; s < len(src); {
+	for s < len(src) {
 		if s < len(src)-snappySlack && d < len(dst)-snappySlack {
 			if s >= end {
 				start, end = s, min(s+snappyBytes, len(src)-snappySlack)
@@ -37,6 +37,7 @@ func Unsnappy(dst, src []byte) bool {
 				continue
 			}
 		}
+		var ok bool
 		if s, d, ok = snappyElement(dst, src, s, d); !ok {
 			return false
 		}
@@ -47,7 +48,8 @@ func Unsnappy(dst, src []byte) bool {
 // snappyElement carries out the element at src[s], with every check, and returns the positions after it.
 func snappyElement(dst, src []byte, s, d int) (int, int, bool) {
 	tag, following := int(src[s]), LoadWord(src, s+1)
-	length, offset := 1+tag>>2, 0
+	length := 1 + tag>>2
+	var offset int
 	switch tag & 3 {
 	case 0:
 		if extra := length - 60; extra > 0 {
