@@ -91,7 +91,11 @@ func realDir(t *testing.T, dir string) string {
 }
 
 func replay(t *testing.T, file, setting string) {
-	warehouse, scratch, fixtures := realDir(t, t.TempDir()), realDir(t, t.TempDir()), realDir(t, "fixtures")
+	replayIn(t, realDir(t, t.TempDir()), file, setting)
+}
+
+func replayIn(t *testing.T, warehouse, file, setting string) {
+	scratch, fixtures := realDir(t, t.TempDir()), realDir(t, "fixtures")
 	c := &conversation{records: readRecords(t, file)}
 	code := cli.Run(t.Context(), []string{
 		"-S", "-i", os.DevNull, "--hiveconf", setting, "--hiveconf", "hive.cli.errors.ignore=true",

@@ -7,11 +7,11 @@ import (
 	"hq/inputformat"
 	"hq/internal/conf"
 	"hq/internal/fault"
-	"hq/internal/vfs"
 	"hq/ops"
 	"hq/ops/udf"
 	"hq/ql/analyze"
 	"hq/ql/catalog"
+	"hq/ql/catalog/metastore"
 	"hq/ql/ddl"
 	"hq/ql/exec"
 	"hq/ql/optimize"
@@ -34,6 +34,7 @@ type driver struct {
 	call      *udf.Env
 	warehouse *write.Warehouse
 	snapshot  *write.Snapshot
+	locks     *metastore.Locks
 	job       *write.Job
 }
 
@@ -84,6 +85,7 @@ func (d *driver) releaseLocks() {
 	if d.job != nil {
 		d.job.Abort()
 	}
+	d.locks.Release(context.Background())
 }
 
 func (d *driver) compile(ctx context.Context) error {
@@ -95,7 +97,7 @@ func (d *driver) compile(ctx context.Context) error {
 		return nil // these must work even while a setting is wrong
 	}
 	defer d.log.perf("semanticAnalyze")()
-	warehouse, err := d.engine.warehouse(d.settings)
+	warehouse, err := d.connect(ctx)
 	if err == nil {
 		err = d.prepare(warehouse)
 	}
@@ -147,7 +149,8 @@ func (d *driver) prepare(warehouse *write.Warehouse) error {
 	if err != nil {
 		return err
 	}
-	d.call = &udf.Env{Now: time.Now(), Zone: zone, Database: d.database, User: vfs.User(), Settings: d.settings.Clone()}
+	d.call = &udf.Env{Now: time.Now(), Zone: zone, Database: d.database, User: d.user(warehouse), Settings: d.settings.Clone()}
+	d.locks = warehouse.Metastore.Locks(d.call.Settings, d.call.User, d.warn)
 	if d.catalogs[warehouse] == nil {
 		d.catalogs[warehouse] = catalog.NewSession(warehouse.Catalog)
 	}
@@ -168,6 +171,9 @@ func (d *driver) execute(ctx context.Context) error {
 	case *parse.Explain:
 		return d.explain(ctx, s)
 	case *parse.Set:
+		if !s.Assign && (s.Key == "" || conf.FollowsServer(s.Key)) {
+			_, _ = d.connect(ctx) // without an answer, the defaults are those of Hive 4.1
+		}
 		return d.runSet(s, d.out)
 	case *parse.Reset:
 		return d.reset(s.Keys)
@@ -213,6 +219,9 @@ func (d *driver) runDDL(ctx context.Context) error {
 }
 
 func (d *driver) optimize(ctx context.Context, p *plan.Plan) error {
+	if err := d.lockTables(ctx, p); err != nil {
+		return err
+	}
 	return optimize.Plan(ctx, optimize.Env{Call: d.call, Catalog: d.snapshot.Catalog(), Scan: d.scanEnv()}, p)
 }
 
@@ -241,7 +250,7 @@ func shipped(p *plan.Plan) (*plan.Plan, *udf.Env, error) {
 }
 
 func (d *driver) analyzeEnv() analyze.Env {
-	return analyze.Env{Call: d.call, Catalog: d.snapshot.Catalog(), Macros: d.macros}
+	return analyze.Env{Call: d.call, Catalog: d.snapshot.Catalog(), Macros: d.macros, Resolve: d.scanEnv().Resolve}
 }
 
 func (d *driver) scanEnv() inputformat.Env {
@@ -257,7 +266,7 @@ func (d *driver) execEnv() exec.Env {
 
 func (d *driver) writeEnv() write.Env {
 	return write.Env{
-		Warehouse: d.warehouse, Catalog: d.catalogs[d.warehouse], Formats: d.engine.formats, Call: d.call,
+		Warehouse: d.warehouse, Catalog: d.catalogs[d.warehouse], Locks: d.locks, Formats: d.engine.formats, Call: d.call,
 		Memory: d.engine.budget(d.settings), Threads: exec.Threads(d.settings), Warn: d.warn,
 	}
 }

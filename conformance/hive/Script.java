@@ -44,11 +44,13 @@ final class Script implements AutoCloseable {
 
   Script(Server.Request request, SessionStream out, SessionStream err) throws Exception {
     request.settings.forEach(conf::set);
-    String catalog = "script" + catalogs.incrementAndGet();
-    try (var metastore = new HiveMetaStoreClient(conf)) {
-      metastore.createCatalog(new Catalog(catalog, "file:" + conf.getVar(ConfVars.METASTORE_WAREHOUSE)));
+    if (!request.settings.containsKey("hive.metastore.uris")) {
+      String catalog = "script" + catalogs.incrementAndGet();
+      try (var metastore = new HiveMetaStoreClient(conf)) {
+        metastore.createCatalog(new Catalog(catalog, "file:" + conf.getVar(ConfVars.METASTORE_WAREHOUSE)));
+      }
+      conf.set("metastore.catalog.default", catalog);
     }
-    conf.set("metastore.catalog.default", catalog);
 
     session = new SessionState(conf);
     session.out = out;

@@ -94,6 +94,8 @@ func (r *runner) runOptions(ctx context.Context, o *options) error {
 	switch {
 	case o.help:
 		return r.write([]byte(usage))
+	case o.doctor:
+		return r.doctor(ctx)
 	case o.version:
 		return r.write([]byte(version() + "\n"))
 	}

@@ -10,8 +10,10 @@ import (
 )
 
 const usage = `Usage: hq [options]
+       hq doctor [--hiveconf KEY=VALUE]
 
-Runs HiveQL from -e, from -f, or else from standard input.
+Runs HiveQL from -e, from -f, or else from standard input. hq doctor shows the
+cluster's configuration, tries each service, and says what to fix.
 
   -e SQL                   run these statements
   -f FILE                  run the statements in a file
@@ -38,10 +40,14 @@ type options struct {
 	variables        map[string]string
 	silent, verbose  bool
 	help, version    bool
+	doctor           bool
 }
 
 func parseFlags(args []string) (*options, error) {
 	o := &options{settings: map[string]string{}, variables: map[string]string{}}
+	if o.doctor = len(args) > 0 && args[0] == "doctor"; o.doctor {
+		args = args[1:]
+	}
 	flags := flag.NewFlagSet("hq", flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	flags.Usage = func() {}
@@ -67,6 +73,8 @@ func parseFlags(args []string) (*options, error) {
 		return nil, err
 	case flags.NArg() > 0:
 		return nil, fmt.Errorf("unexpected argument %q: give statements with -e, or a file with -f", flags.Arg(0))
+	case o.doctor && (o.statements != nil || o.file != nil):
+		return nil, errors.New("doctor runs no statements")
 	case o.statements != nil && o.file != nil:
 		return nil, errors.New("-e and -f cannot be given together")
 	}

@@ -85,6 +85,12 @@ func (s *Settings) given(name string) (value string, ok bool) {
 	return "", false
 }
 
+// FollowsServer reports whether a key's default depends on the Metastore's version.
+func FollowsServer(name string) bool {
+	d := find(name)
+	return d != nil && (d.name == compatName || d.presets != nil)
+}
+
 // FollowServer makes a Metastore's version, such as "3.1", the default of hq.compat. "" undoes that.
 func (s *Settings) FollowServer(version string) { s.server = version }
 

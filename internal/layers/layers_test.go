@@ -22,8 +22,8 @@ var order = strings.Fields(`
 	formats formats/formattest formats/codec formats/serde formats/text formats/sequencefile formats/columnar formats/parquet/...
 	formats/orc formats/rcfile formats/avro
 	ops/udf ops/hashtable ops/order ops/udf/... ops/eval ops/spill ops/agg ops/window ops
-	ppr inputformat
-	ql/parse ql/catalog ql/catalog/metastore ql/plan ql/analyze/... ql/optimize
+	ppr inputformat/acid inputformat
+	ql/parse ql/catalog ql/catalog/metastore/... ql/plan ql/analyze/... ql/optimize
 	ql/write ql/ddl ql/exec ql/yarn
 	ql
 	ql/sqldriver internal/hs2 internal/cli

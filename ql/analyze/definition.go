@@ -113,7 +113,14 @@ func (a *analyzer) expandView(view *catalog.Table) (*relation, error) {
 	spellings := a.spellings
 	a.spellings = nil
 	defer func() { a.spellings = spellings }()
-	q, err := parse.ParseQuery(view.ViewText)
+	if err := view.CheckPlain(); err != nil {
+		return nil, err
+	}
+	text := view.ViewText
+	if view.InMetastore { // another engine's text may need a current database that was not recorded
+		text = view.ViewExpanded
+	}
+	q, err := parse.ParseQuery(text)
 	if err != nil {
 		return nil, err
 	}

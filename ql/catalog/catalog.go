@@ -20,7 +20,8 @@ var (
 	ErrExists   = errors.New("already exists")
 )
 
-// A Catalog is safe for concurrent use, also by several processes. Each call is atomic.
+// A Catalog is safe for concurrent use, also by several processes. Each call is atomic, except
+// that a Metastore may make a part of a Change.
 // Lists come sorted by name.
 type Catalog interface {
 	Databases(ctx context.Context) ([]string, error)
@@ -82,6 +83,30 @@ func (e *lookupError) Unwrap() error { return e.cause }
 
 func lookupFailure(cause error, text string) error {
 	return &fault.Error{Kind: fault.Semantic, Err: &lookupError{cause, text}}
+}
+
+// DatabaseNotFound returns the ErrNotFound of a database, given those that exist.
+func DatabaseNotFound(name string, known []string) error {
+	return lookupFailure(ErrNotFound, "Database does not exist: "+name+fault.DidYouMean(name, known))
+}
+
+// DatabaseExists returns the ErrExists of a database whose name is taken.
+func DatabaseExists(name string) error {
+	return lookupFailure(ErrExists, "Database "+name+" already exists")
+}
+
+// TableNotFound returns the ErrNotFound of a table, given those that its database has.
+func TableNotFound(database, name string, known []string) error {
+	shown := name
+	if database != DefaultDatabase {
+		shown = database + "." + name
+	}
+	return lookupFailure(ErrNotFound, "Table not found "+shown+fault.DidYouMean(name, known))
+}
+
+// Replaced returns the ErrNotFound of a table whose name is no longer its own.
+func Replaced(t *Table) error {
+	return lookupFailure(ErrNotFound, "Table "+t.FullName()+" was dropped or renamed while the statement ran")
 }
 
 // AllPartitions returns every partition of a table.

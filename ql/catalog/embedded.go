@@ -213,7 +213,7 @@ func (s store) database(name string) (*Database, error) {
 		if err != nil {
 			return nil, err
 		}
-		return nil, lookupFailure(ErrNotFound, "Database does not exist: "+name+fault.DidYouMean(name, known))
+		return nil, DatabaseNotFound(name, known)
 	}
 	if err != nil {
 		return nil, err
@@ -229,7 +229,7 @@ func (c *Embedded) CreateDatabase(ctx context.Context, db *Database) error {
 
 func (s store) createDatabase(db *Database) error {
 	if _, err := s.database(db.Name); err == nil {
-		return lookupFailure(ErrExists, "Database "+db.Name+" already exists")
+		return DatabaseExists(db.Name)
 	} else if !errors.Is(err, ErrNotFound) {
 		return err
 	}
@@ -297,11 +297,7 @@ func (s store) tableNotFound(database, name string) error {
 	if err != nil {
 		return err
 	}
-	shown := name
-	if database != DefaultDatabase {
-		shown = database + "." + name
-	}
-	return lookupFailure(ErrNotFound, "Table not found "+shown+fault.DidYouMean(name, known))
+	return TableNotFound(database, name, known)
 }
 
 // checkFree fails unless t's database exists and no other table there has t's name.
@@ -330,7 +326,7 @@ func (s store) checkCurrent(t *Table) error {
 		return err
 	}
 	if !found {
-		return lookupFailure(ErrNotFound, "Table "+t.FullName()+" was dropped or renamed while the statement ran")
+		return Replaced(t)
 	}
 	return nil
 }

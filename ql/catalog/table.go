@@ -58,7 +58,7 @@ type Table struct {
 	// column added later to a table under a star does not shift them.
 	ViewText, ViewDatabase string
 	ViewColumns            []string
-	// ViewExpanded is the query with every name in full. It is only shown.
+	// ViewExpanded is the query with every name in full. Of a Metastore's view, it is what runs.
 	ViewExpanded string
 
 	Owner, OwnerKind  string
@@ -66,6 +66,15 @@ type Table struct {
 	Stats             Stats // of an unpartitioned table
 	// Commit counts the changes that hq has made to the table's files. Raising it is what makes one take effect.
 	Commit int64
+
+	// InMetastore says that other engines share the table, and that the fields below may be set.
+	InMetastore bool `json:",omitempty"`
+	// CreatedAs is the ID that CreateTable was given: a Metastore's table has another, which a rename changes.
+	CreatedAs int64 `json:",omitempty"`
+	// Unreadable and Unwritable say why hq must leave the table's rows alone.
+	Unreadable, Unwritable string `json:",omitempty"`
+	// Wanted is for PartitionNames, which may leave out partitions whose keys have other values. "" stands for any.
+	Wanted []string `json:"-"`
 }
 
 // NewID returns the ID for a new table, which no other table of any catalog will have.
@@ -215,14 +224,30 @@ func IndexOf(columns []formats.Column, name string) int {
 	return slices.IndexFunc(columns, func(column formats.Column) bool { return column.Name == name })
 }
 
-// CheckPlain refuses a table whose directory is not simply its rows: old versions lie beside the
-// live files of these kinds, so a scan would return deleted rows, and a write would corrupt them.
+// CheckPlain refuses a table or view that hq cannot read.
 func (t *Table) CheckPlain() error {
+	if err := t.CheckKind(); err != nil || t.Unreadable == "" {
+		return err
+	}
+	return fault.Errorf(fault.Semantic, "%s cannot be read: %s", t.FullName(), t.Unreadable)
+}
+
+// CheckWritable refuses a table whose files hq cannot change.
+func (t *Table) CheckWritable() error {
+	if err := t.CheckPlain(); err != nil || t.Unwritable == "" {
+		return err
+	}
+	return fault.Errorf(fault.Semantic, "%s cannot be written: %s", t.FullName(), t.Unwritable)
+}
+
+// CheckKind refuses a table whose directory is not simply its rows: old versions lie beside the
+// live files of these kinds, so a scan would return deleted rows, and a write would corrupt them.
+func (t *Table) CheckKind() error {
 	if t.Flag(TransactionalProperty) {
 		return fault.Errorf(fault.Semantic, "%s is a transactional (ACID) table, which is not supported", t.FullName())
 	}
 	marks := strings.ToLower(t.Properties["table_type"] + " " + t.Properties["spark.sql.sources.provider"] + " " +
-		t.Properties["storage_handler"] + " " + t.Storage.InputFormat)
+		t.Properties["storage_handler"] + " " + strings.Replace(t.Storage.InputFormat, "hoodie", "hudi", 1))
 	for _, kind := range []string{"Iceberg", "Hudi", "Delta", "HBase"} {
 		if strings.Contains(marks, strings.ToLower(kind)) {
 			return fault.Errorf(fault.Semantic, "%s is a table of %s, which is not supported", t.FullName(), kind)

@@ -230,7 +230,9 @@ func (a *alteration) setLocation(path string) (err error) {
 		return err
 	}
 	a.next.Stats, a.change.ColumnStats = catalog.Stats{}, map[string][]catalog.ColumnStats{"": nil}
-	a.change.Put, err = catalog.AllPartitions(a.ctx, a.Catalog, a.old) // the catalog notes which lie outside
+	if !a.old.InMetastore {
+		a.change.Put, err = catalog.AllPartitions(a.ctx, a.Catalog, a.old) // the catalog notes which lie outside
+	}
 	return err
 }
 
@@ -240,7 +242,9 @@ func (a *alteration) rename(to parse.TableName) error {
 	if _, err := a.newTable(to, old.Temporary); err != nil {
 		return err
 	}
-	t.Database, t.Name = a.database(to), to.Name
+	if t.Database, t.Name = a.database(to), to.Name; old.InMetastore {
+		return nil // it moves the directory, and the partitions with it
+	}
 	from, err := a.Catalog.Database(a.ctx, old.Database)
 	if err != nil {
 		return err

@@ -36,10 +36,13 @@ func (r *runner) createDatabase(s *parse.CreateDatabase) error {
 	}
 	db := &catalog.Database{
 		Name: s.Name, Comment: s.Comment, Owner: r.Call.User, OwnerKind: "USER", Properties: setAll(nil, s.Properties),
-		Location: cmp.Or(location, vfs.Join(r.Warehouse.Location, s.Name+".db")), ManagedLocation: managed,
+		Location: location, ManagedLocation: managed,
 	}
-	if _, err = r.Catalog.Database(r.ctx, s.Name); errors.Is(err, catalog.ErrNotFound) {
-		err = r.Warehouse.FS.MkdirAll(r.ctx, db.Location)
+	if r.Warehouse.Metastore == nil { // which chooses and makes the directory itself
+		db.Location = cmp.Or(location, vfs.Join(r.Warehouse.Location, s.Name+".db"))
+		if _, err = r.Catalog.Database(r.ctx, s.Name); errors.Is(err, catalog.ErrNotFound) {
+			err = r.Warehouse.FS.MkdirAll(r.ctx, db.Location)
+		}
 	}
 	if err == nil {
 		err = r.Catalog.CreateDatabase(r.ctx, db)
@@ -99,7 +102,7 @@ func (r *runner) dropDatabase(s *parse.DropDatabase) error {
 	if err := r.Catalog.DropDatabase(r.ctx, s.Name); err != nil {
 		return err
 	}
-	if vfs.Dir(db.Location) == r.Warehouse.Location {
+	if vfs.Dir(db.Location) == r.Warehouse.Location || r.Warehouse.Metastore != nil && vfs.Base(db.Location) == db.Name+".db" {
 		_ = r.Warehouse.FS.Remove(r.ctx, db.Location)
 	}
 	return nil

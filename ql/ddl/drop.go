@@ -98,7 +98,7 @@ func (r *runner) truncate(s *parse.Truncate) error {
 	if t.IsView() || !t.OwnsData() && !s.Force {
 		return refuse(s.Table, "Cannot truncate non-managed table %s", t.FullName())
 	}
-	if err := t.CheckPlain(); err != nil {
+	if err := t.CheckWritable(); err != nil {
 		return err
 	}
 	return r.locked(t, func(tx *write.Txn) error {

@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"fmt"
 	"slices"
 
 	"hq/inputformat"
@@ -12,6 +13,7 @@ import (
 	"hq/ql/catalog"
 	"hq/ql/plan"
 	"hq/vector/expr"
+	"hq/vector/types"
 )
 
 // filtersOverScans returns, for each scan whose only parent is a filter, that filter.
@@ -53,12 +55,13 @@ func prunePartitions(o *optimizer) error {
 		if !ok || !op.Partitioned {
 			continue
 		}
-		name := [2]string{op.Database, op.Table}
+		table, err := o.Catalog.Table(o.ctx, op.Database, op.Table)
+		if err != nil {
+			return err
+		}
+		table = narrowed(table, op, filters[n])
+		name := [2]string{table.FullName(), fmt.Sprintf("%q", table.Wanted)}
 		if listings[name] == nil {
-			table, err := o.Catalog.Table(o.ctx, op.Database, op.Table)
-			if err != nil {
-				return err
-			}
 			names, err := o.Catalog.PartitionNames(o.ctx, table)
 			if err != nil {
 				return err
@@ -70,6 +73,36 @@ func prunePartitions(o *optimizer) error {
 		}
 	}
 	return nil
+}
+
+// narrowed tells a Metastore's table the values that a filter fixes for its STRING keys, which spares
+// listing all its partitions. A key of another type has many spellings of one value.
+func narrowed(t *catalog.Table, scan *plan.Scan, filter *plan.Node) *catalog.Table {
+	if !t.InMetastore || filter == nil {
+		return t
+	}
+	narrow := *t
+	for _, cond := range expr.Conjuncts(filter.Op.(*plan.Filter).Cond) {
+		if !cond.Is(expr.Equal) {
+			continue
+		}
+		key, value := cond.Args[0], cond.Args[1]
+		if key.Kind == expr.KindConstant {
+			key, value = value, key
+		}
+		if key.Kind != expr.KindColumn || value.Kind != expr.KindConstant || key.Type.Kind != types.KindString {
+			continue
+		}
+		for _, column := range scan.Spec.Columns {
+			if column.Origin == inputformat.FromPartition && column.Ref.ID == key.ID {
+				if narrow.Wanted == nil {
+					narrow.Wanted = make([]string, len(t.PartitionKeys))
+				}
+				narrow.Wanted[column.Index] = value.Value.Str
+			}
+		}
+	}
+	return &narrow
 }
 
 func (o *optimizer) pruneScan(n *plan.Node, op plan.Scan, filter *plan.Node, all *listing) error {
@@ -102,7 +135,9 @@ func (o *optimizer) pruneScan(n *plan.Node, op plan.Scan, filter *plan.Node, all
 		return err
 	}
 	keyTypes := expr.Types(keys)
-	op.AllPartitions = len(all.names)
+	if op.AllPartitions = len(all.names); all.table.Wanted != nil {
+		op.AllPartitions = plan.Uncounted
+	}
 	op.Spec.Parts = algebra.Map(partitions, func(p catalog.Partition) inputformat.Part {
 		return inputformat.Part{Name: p.Name, Location: p.Location, Storage: p.Storage, Values: ppr.Values(keyTypes, p.Name, o.Call.Zone)}
 	})

@@ -132,7 +132,11 @@ func (s *Scan) details(n *Node) (d details) {
 	if !s.Partitioned {
 		return d
 	}
-	d.add("partitions kept", fmt.Sprintf("%d of %d", len(s.Spec.Parts), s.AllPartitions))
+	if s.AllPartitions == Uncounted {
+		d.add("partitions kept", fmt.Sprint(len(s.Spec.Parts)))
+	} else {
+		d.add("partitions kept", fmt.Sprintf("%d of %d", len(s.Spec.Parts), s.AllPartitions))
+	}
 	for i, part := range s.Spec.Parts {
 		if i == shownPartitions {
 			return append(d, fmt.Sprintf("  and %d more", len(s.Spec.Parts)-i))

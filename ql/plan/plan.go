@@ -42,7 +42,7 @@ type Scan struct {
 	Database, Table, Alias string
 	Spec                   inputformat.Spec
 	Partitioned            bool
-	AllPartitions          int // how many there were before pruning
+	AllPartitions          int // how many there were before pruning, or Uncounted
 }
 
 // Values yields rows of expressions that use no column. A SELECT without FROM reads one row of no columns.
@@ -53,6 +53,9 @@ type Filter struct{ Cond *expr.Expr }
 
 // Project yields Exprs, which are parallel to Out. A column that passes through may keep its ID.
 type Project struct{ Exprs []*expr.Expr }
+
+// Uncounted is the AllPartitions of a scan for which a Metastore listed only some.
+const Uncounted = 1<<31 - 1
 
 // Expand yields a row for each of Rows, parallel to Out, for each row of its input. It serves grouping sets.
 type Expand struct{ Rows [][]*expr.Expr }

@@ -27,16 +27,16 @@ type guard struct {
 }
 
 // newGuard returns the guard for deletes on the file system of sample, on behalf of owner, which may be nil.
-func newGuard(ctx context.Context, env *Env, owner *catalog.Table, sample string) (*guard, error) {
+func newGuard(ctx context.Context, env *Env, owner *catalog.Table, sample string, extent survey) (*guard, error) {
 	g := &guard{fsys: env.Warehouse.FS, holds: map[string]string{}, claimed: map[string]string{}}
-	claims, err := env.Catalog.Claims(ctx)
+	claims, err := env.claims(ctx, extent, owner)
 	if err != nil {
 		return nil, err
 	}
-	scheme, _, _ := vfs.Split(sample)
+	scheme, authority, _ := vfs.Split(sample)
 	var failure error
 	resolve := func(loc string) string {
-		if other, _, _ := vfs.Split(loc); other != scheme {
+		if other, host, _ := vfs.Split(loc); other != scheme || env.Warehouse.Metastore != nil && host != authority { // its tables may name any host
 			return loc
 		}
 		resolved, err := g.fsys.Resolve(ctx, loc)
@@ -49,7 +49,9 @@ func newGuard(ctx context.Context, env *Env, owner *catalog.Table, sample string
 		return loc
 	}
 	g.state = resolve(env.Warehouse.state)
-	g.protect(resolve(env.Warehouse.Location), "the warehouse")
+	if env.Warehouse.Location != "" {
+		g.protect(resolve(env.Warehouse.Location), "the warehouse")
+	}
 	g.protect(g.state, "the catalog")
 	if home, err := os.UserHomeDir(); err == nil {
 		g.protect(resolve(vfs.FromPath(home)), "the home directory")
@@ -69,7 +71,10 @@ func newGuard(ctx context.Context, env *Env, owner *catalog.Table, sample string
 			g.protect(vfs.Dir(loc), table)
 		}
 	}
-	return g, failure
+	if failure != nil {
+		return nil, failure
+	}
+	return g, nil
 }
 
 func (g *guard) protect(loc, what string) {

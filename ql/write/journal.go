@@ -44,7 +44,7 @@ func (s subject) lookup(ctx context.Context, c catalog.Catalog) (*catalog.Table,
 	if session, ok := c.(*catalog.Session); ok && err == nil && t.Temporary && t.ID != s.ID {
 		return s.lookup(ctx, session.Catalog)
 	}
-	if errors.Is(err, catalog.ErrNotFound) || err == nil && t.ID != s.ID {
+	if errors.Is(err, catalog.ErrNotFound) || err == nil && t.ID != s.ID && (s.Directory == "" || t.CreatedAs != s.ID) {
 		return nil, nil
 	}
 	return t, err
@@ -280,9 +280,13 @@ func (e *Env) settle(ctx context.Context, s subject) (*catalog.Table, error) {
 	if err := r.undo(ctx, e.Warehouse.FS); err != nil {
 		return nil, fmt.Errorf("cannot undo an unfinished commit to %s: %w", t.FullName(), err)
 	}
-	next := t.Clone()
-	next.Commit++ // a number is never used twice, so no reader can take a later record for this one
-	return next, e.Catalog.Update(ctx, t, catalog.Change{Table: next})
+	change, err := e.undoPartitions(ctx, t, r)
+	if err != nil {
+		return nil, err
+	}
+	change.Table = t.Clone()
+	change.Table.Commit++ // a number is never used twice, so no reader can take a later record for this one
+	return change.Table, e.Catalog.Update(ctx, t, change)
 }
 
 // settleDirectory is settle for a directory, which has no readers and so only ever one record.

@@ -307,6 +307,8 @@ func (p *publication) register(ctx context.Context, d *delivery, kept []vfs.Entr
 	stats.HasRows, stats.Rows = d.counted && (fresh || old.HasRows && old.Files == stats.Files && old.Bytes == stats.Bytes && stats.HasFiles), d.rows
 	if !stats.HasRows {
 		stats.Rows, columns = 0, nil
+	} else if !fresh && p.tx.env.Warehouse.Metastore != nil {
+		stats.Rows += old.Rows
 	} else if !fresh {
 		before, _ := p.tx.env.Catalog.ColumnStats(ctx, t, d.part.Name) // statistics never fail a write
 		if stats.Rows, columns = old.Rows+d.rows, before; len(d.files) > 0 {
@@ -315,6 +317,9 @@ func (p *publication) register(ctx context.Context, d *delivery, kept []vfs.Entr
 	}
 	for _, a := range d.files {
 		stats.Files, stats.Bytes = stats.Files+1, stats.Bytes+a.entry.Size
+	}
+	if p.tx.env.Warehouse.Metastore != nil {
+		columns = nil // Hive plans by counts of distinct values, which only ANALYZE makes
 	}
 	p.change.ColumnStats[d.part.Name] = columns
 	now := p.tx.env.Call.Now.Unix()

@@ -27,11 +27,20 @@ type Txn struct {
 	lock     *lock
 	lease    *lease
 	ownLease bool
-	guards   map[bool]*guard // for local and for remote directories
+	guards   map[guardKey]*guard
 	record   record
 	dirs     map[string]bool // known to exist, or to be made
 	emptied  map[string]bool
 	unsynced []string // staged files
+
+	inDefaultPlace *bool // see surveyFor
+	recorded       bool  // the commit needs a record though it may move no file
+}
+
+// A guardKey tells apart the guards for local and for remote directories.
+type guardKey struct {
+	local  bool
+	extent survey
 }
 
 // Lock waits for the lock of a table or view, and undoes any commit to it that died.
@@ -54,6 +63,14 @@ func newTableSubject(t *catalog.Table) subject {
 }
 
 func lockWith(ctx context.Context, env *Env, shared *lease, s subject, t *catalog.Table) (*Txn, error) {
+	if t != nil && t.InMetastore {
+		if err := t.CheckKind(); err != nil { // even to drop one takes its own engine
+			return nil, err
+		}
+	}
+	if err := env.Locks.Write(ctx, t); err != nil {
+		return nil, err
+	}
 	held, err := env.lock(ctx, s)
 	if err != nil {
 		return nil, err
@@ -62,7 +79,7 @@ func lockWith(ctx context.Context, env *Env, shared *lease, s subject, t *catalo
 	if s.Directory != "" {
 		current = t
 	} else if err == nil && current == nil {
-		err = fault.Errorf(fault.Semantic, "Table %s was dropped or renamed while the statement ran", t.FullName())
+		err = catalog.Replaced(t)
 	}
 	if err != nil {
 		held.release(context.WithoutCancel(ctx))
@@ -70,7 +87,7 @@ func lockWith(ctx context.Context, env *Env, shared *lease, s subject, t *catalo
 	}
 	tx := &Txn{
 		Table: current, env: env, subject: s, lock: held, lease: shared, record: record{Subject: s},
-		guards: map[bool]*guard{}, dirs: map[string]bool{}, emptied: map[string]bool{},
+		guards: map[guardKey]*guard{}, dirs: map[string]bool{}, emptied: map[string]bool{},
 	}
 	if shared == nil {
 		tx.lease, tx.ownLease = &lease{env: env}, true
@@ -115,15 +132,16 @@ func skipsTrash(t *catalog.Table) bool {
 }
 
 // check passes a delete through the guard.
-func (tx *Txn) check(ctx context.Context, dir string, entries []vfs.Entry, whole bool) (err error) {
-	g := tx.guards[vfs.IsLocal(dir)]
-	if g == nil {
-		if g, err = newGuard(ctx, tx.env, tx.Table, dir); err != nil {
-			return err
-		}
-		tx.guards[vfs.IsLocal(dir)] = g
+func (tx *Txn) check(ctx context.Context, dir string, entries []vfs.Entry, whole bool) error {
+	extent, err := tx.surveyFor(ctx, dir, entries, whole)
+	key := guardKey{vfs.IsLocal(dir), extent}
+	if err == nil && tx.guards[key] == nil {
+		tx.guards[key], err = newGuard(ctx, tx.env, tx.Table, dir, extent)
 	}
-	return g.check(ctx, dir, entries, whole)
+	if err != nil {
+		return err
+	}
+	return tx.guards[key].check(ctx, dir, entries, whole)
 }
 
 // remove records that an entry goes to a staging directory's "old", and from there to the trash.
@@ -277,6 +295,7 @@ func (tx *Txn) Move(ctx context.Context, from, to string) error {
 // change.Table, if set, must be a Clone of Table.
 func (tx *Txn) Commit(ctx context.Context, change catalog.Change) error {
 	c, t := tx.env.Catalog, tx.Table
+	tx.recorded = t != nil && t.InMetastore && len(change.Drop) > 0 && len(change.Put) > 0 // two calls
 	switch {
 	case t == nil:
 		return tx.commit(ctx, func(ctx context.Context) error { return tx.env.Warehouse.FS.Remove(ctx, tx.recordLocation()) })
@@ -286,7 +305,7 @@ func (tx *Txn) Commit(ctx context.Context, change catalog.Change) error {
 			created, change.Table = change.Table, nil
 		}
 		return tx.commit(ctx, func(ctx context.Context) error { return c.CreateTable(ctx, created, change) })
-	case tx.movesFiles():
+	case tx.needsRecord():
 		if err := tx.notePartitions(ctx, change); err != nil {
 			return err
 		}
@@ -303,7 +322,9 @@ func (tx *Txn) Drop(ctx context.Context) error {
 	return tx.commit(ctx, func(ctx context.Context) error { return tx.env.Catalog.DropTable(ctx, tx.Table) })
 }
 
-func (tx *Txn) movesFiles() bool { return len(tx.record.Removed)+len(tx.record.Added) > 0 }
+func (tx *Txn) needsRecord() bool {
+	return tx.recorded || len(tx.record.Removed)+len(tx.record.Added) > 0
+}
 
 // notePartitions records what a reader that began before this commit needs to see the old partitions.
 func (tx *Txn) notePartitions(ctx context.Context, change catalog.Change) error {
@@ -337,7 +358,7 @@ func (tx *Txn) commit(ctx context.Context, decide func(context.Context) error) e
 		return err
 	}
 	fsys, steady := tx.env.Warehouse.FS, context.WithoutCancel(ctx)
-	if !tx.movesFiles() {
+	if !tx.needsRecord() {
 		err := inParallel(tx.record.Made, func(dir string) error { return fsys.MkdirAll(ctx, dir) })
 		if err == nil && tx.Table != nil {
 			err = decide(steady)
@@ -367,7 +388,7 @@ func (tx *Txn) conclude(ctx context.Context, err error) error {
 	for _, s := range tx.lease.stagings {
 		s.Made = s.Made && s.Subject != tx.subject
 	}
-	if w := tx.env.Warehouse; tx.subject.Directory != "" && tx.movesFiles() {
+	if w := tx.env.Warehouse; tx.subject.Directory != "" && tx.needsRecord() {
 		if tx.Table != nil {
 			err = w.FS.Remove(ctx, tx.recordLocation())
 		}

@@ -18,10 +18,10 @@ import (
 
 	"hq/inputformat"
 	"hq/internal/conf"
-	"hq/internal/fault"
 	"hq/internal/vfs"
 	"hq/ops/udf"
 	"hq/ql/catalog"
+	"hq/ql/catalog/metastore"
 	"hq/vector/mem"
 )
 
@@ -30,7 +30,9 @@ import (
 type Warehouse struct {
 	FS       vfs.FS
 	Catalog  catalog.Catalog
-	Location string
+	Location string // "" with a Metastore, which places databases itself
+	// Metastore is what Catalog is made of, or nil if that is the embedded one.
+	Metastore *metastore.Client
 
 	state string // the location of the directory that holds the catalog and the journal
 }
@@ -38,11 +40,8 @@ type Warehouse struct {
 // stateName is the directory of hq's own files in a local warehouse.
 const stateName = ".hq"
 
-// OpenWarehouse returns the warehouse that the settings name. It does no I/O.
+// OpenWarehouse returns the warehouse with an embedded catalog that the settings name. It does no I/O.
 func OpenWarehouse(fsys vfs.FS, settings *conf.Settings) (*Warehouse, error) {
-	if uris := conf.MetastoreURIs.Get(settings); uris != "" {
-		return nil, fault.Errorf(fault.Environment, "%s is set to %s, but hq has only its embedded catalog", conf.MetastoreURIs.Name(), uris)
-	}
 	dir := conf.WarehouseDir.Get(settings)
 	if dir == "" {
 		data, err := dataDirectory()
@@ -100,7 +99,8 @@ func (w *Warehouse) trashDir() string   { return vfs.Join(w.state, "trash") }
 // Env is what a statement that writes is given.
 type Env struct {
 	Warehouse *Warehouse
-	Catalog   catalog.Catalog // the session's
+	Catalog   catalog.Catalog  // the session's
+	Locks     *metastore.Locks // the statement's; may be nil
 	Formats   *inputformat.Registry
 	Call      *udf.Env
 	Memory    *mem.Budget
