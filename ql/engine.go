@@ -105,14 +105,18 @@ func (e *Engine) warehouse(settings *conf.Settings) (*write.Warehouse, error) {
 
 // budget returns the memory budget that all statements with the same hq.memory.limit share.
 func (e *Engine) budget(settings *conf.Settings) *mem.Budget {
-	limit := conf.MemoryLimit.Get(settings)
-	if limit == 0 {
-		limit = mem.DefaultLimit()
-	}
+	limit := memoryLimit(settings)
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	if e.budgets[limit] == nil {
 		e.budgets[limit] = mem.NewBudget(limit)
 	}
 	return e.budgets[limit]
+}
+
+func memoryLimit(settings *conf.Settings) int64 {
+	if limit := conf.MemoryLimit.Get(settings); limit > 0 {
+		return limit
+	}
+	return mem.DefaultLimit()
 }

@@ -67,6 +67,9 @@ func (s *Session) Close() error {
 	return err
 }
 
+// MemoryLimit returns the bytes that the operators of the session's statements may hold.
+func (s *Session) MemoryLimit() int64 { return memoryLimit(s.settings) }
+
 // ReadScript returns the text of a local file, or of one at a URI such as hdfs://host/job.sql.
 func (s *Session) ReadScript(ctx context.Context, path string) (string, error) {
 	if scheme, _, _ := vfs.Split(path); scheme == "" {

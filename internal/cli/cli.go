@@ -52,11 +52,15 @@ func Main() int {
 		fmt.Fprintln(os.Stderr, "Interrupting. Press Ctrl+C again to exit without cleaning up.")
 		os.Exit(exitSignal + int((<-signals).(syscall.Signal)))
 	}()
-	return Run(ctx, os.Args[1:], Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr})
+	return run(ctx, os.Args[1:], Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}, true)
 }
 
 // Run is Main for given arguments and streams, without signals. Runs may be concurrent.
 func Run(ctx context.Context, args []string, streams Streams) int {
+	return run(ctx, args, streams, false)
+}
+
+func run(ctx context.Context, args []string, streams Streams, ownsProcess bool) int {
 	o, err := parseFlags(args)
 	var engine *ql.Engine
 	if err == nil {
@@ -66,7 +70,7 @@ func Run(ctx context.Context, args []string, streams Streams) int {
 		fmt.Fprintf(streams.Err, "hq: %v\nTry 'hq --help'.\n", err)
 		return exitUsage
 	}
-	r := &runner{Streams: streams, session: engine.NewSession()}
+	r := &runner{Streams: streams, session: engine.NewSession(), ownsProcess: ownsProcess}
 	err = r.runOptions(ctx, o)
 	if closeErr := errors.Join(r.session.Close(), engine.Close()); closeErr != nil {
 		r.warn("could not clean up: " + closeErr.Error())

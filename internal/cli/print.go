@@ -15,12 +15,16 @@ import (
 	"hq/ql"
 	"hq/ql/catalog"
 	"hq/ql/parse"
+	"hq/vector/mem"
 )
 
 // runHiveQL runs a statement and prints its rows. OK and the header wait for the first row, or for
 // success, so that a statement that fails early prints neither.
 func (r *runner) runHiveQL(ctx context.Context, text string) error {
 	start, command := time.Now(), parse.IsCommand(text)
+	if r.ownsProcess {
+		mem.LimitHeap(r.session.MemoryLimit())
+	}
 	var header []string
 	started := command // as in Hive, a command prints nothing but its rows
 	begin := func() error {

@@ -26,6 +26,7 @@ var (
 
 // A runner runs scripts in one session.
 type runner struct {
+	ownsProcess bool // and so may steer the garbage collector
 	Streams
 	session         *ql.Session
 	silent, verbose bool
