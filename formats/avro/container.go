@@ -1,6 +1,7 @@
 package avro
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -46,7 +47,7 @@ func takeLong(in *serde.Input, fileSize int64) int64 {
 // readHeader reads from the start of the file.
 func readHeader(in *serde.Input, fileSize int64) (h header, err error) {
 	if string(in.Take(int64(len(magic)))) != magic {
-		return h, errors.Join(in.Err, errors.New("not an Avro container file"))
+		return h, cmp.Or(in.Err, errors.New("not an Avro container file"))
 	}
 	h.metadata = map[string]string{}
 	for count := takeLong(in, fileSize); count != 0; count = takeLong(in, fileSize) {

@@ -149,7 +149,7 @@ func (d *Decompressor) Append(c *Codec, dst, src []byte, limit int) ([]byte, err
 	r, err := d.open(c, &d.memory)
 	for err == nil {
 		if len(dst) > limit {
-			return dst, fmt.Errorf("it expands beyond the limit of %d MB", limit>>20)
+			return dst, fmt.Errorf("it expands beyond the limit of %d bytes", limit)
 		}
 		dst = slices.Grow(dst, 512)
 		var n int

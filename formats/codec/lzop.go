@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -64,7 +65,7 @@ func (s *lzopStream) uint32() uint32 { return binary.BigEndian.Uint32(s.take(4))
 
 func (s *lzopStream) readHeader() error {
 	if s.scratch = s.scratch[:0]; string(s.take(len(lzopMagic))) != lzopMagic {
-		return errors.Join(s.err, errNotLzop)
+		return cmp.Or(s.err, errNotLzop)
 	}
 	versions := s.take(8) // of the tool, the library and the reader needed; the method; the level
 	version, method := binary.BigEndian.Uint16(versions), versions[6]
@@ -106,7 +107,7 @@ func (s *lzopStream) readBlock() error {
 		if _, err := s.src.ReadByte(); err != nil {
 			return err
 		}
-		return errors.Join(s.src.UnreadByte(), s.readHeader())
+		return cmp.Or(s.src.UnreadByte(), s.readHeader())
 	}
 	s.scratch = s.scratch[:0]
 	size := int(s.uint32())

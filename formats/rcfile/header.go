@@ -6,6 +6,7 @@
 package rcfile
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -53,7 +54,7 @@ func readHeader(in *serde.Input) (h header, err error) {
 		compressed = in.Flag()
 		in.Flag() // there are never blocks
 	default:
-		return h, errors.Join(in.Err, errNotRCFile)
+		return h, cmp.Or(in.Err, errNotRCFile)
 	}
 	var class, columns string
 	if compressed {

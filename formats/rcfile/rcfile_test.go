@@ -81,6 +81,14 @@ func TestValuesThatWouldReadAsNullAreRefused(t *testing.T) {
 	}
 }
 
+func TestBzip2IsNotWritten(t *testing.T) {
+	table := newTable("text", "a:int")
+	table.Settings = conf.Of("hive.exec.compress.output", "true", conf.OutputCodec.Name(), "org.apache.hadoop.io.compress.BZip2Codec")
+	if _, _, err := table.Write(); err == nil || !strings.Contains(err.Error(), "BZip2Codec") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestHeaderOfOldHive(t *testing.T) {
 	const class = "org.apache.hadoop.hive.ql.io.RCFile$"
 	table, content := newTable("text", formattest.AllTypes), load(t, "alltypes/rcfile_text")

@@ -1,6 +1,7 @@
 package rcfile
 
 import (
+	"cmp"
 	"errors"
 	"io"
 
@@ -108,7 +109,7 @@ func (r *reader) readKey() (end int64, err error) {
 	total, keySize := int64(r.in.Uint32()), int64(r.in.Uint32())
 	stored := r.in.Take(int64(r.in.Uint32()))
 	if end = r.in.Position() + total - keySize; r.in.Err != nil || end > r.file.Size() {
-		return 0, errors.Join(r.in.Err, serde.ErrTruncated)
+		return 0, cmp.Or(r.in.Err, serde.ErrTruncated)
 	}
 	if r.codec == nil {
 		r.key = append(r.key[:0], stored...)
@@ -179,7 +180,7 @@ func (r *reader) load(c *chunk) (err error) {
 	}
 	*stored = vector.Resized(*stored, c.stored)
 	if n, err := r.file.ReadAt(*stored, c.offset); n < c.stored {
-		return errors.Join(io.ErrUnexpectedEOF, err)
+		return cmp.Or(err, io.ErrUnexpectedEOF)
 	}
 	if r.codec != nil {
 		if c.data = c.data[:0]; c.size > 0 {
@@ -187,7 +188,7 @@ func (r *reader) load(c *chunk) (err error) {
 		}
 	}
 	if err != nil || len(c.data) != c.size {
-		return errors.Join(errLengths, err)
+		return cmp.Or(err, errLengths)
 	}
 	c.loaded = true
 	return nil

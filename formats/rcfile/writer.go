@@ -47,6 +47,9 @@ func (f Format) NewWriter(file io.Writer, options *formats.WriteOptions) (_ form
 		w.writers = append(w.writers, columnWriter{encode: encode, length: -1})
 	}
 	if w.codec, err = codec.ForOutput(options.Env); w.codec != nil {
+		if w.codec.Extension == ".bz2" {
+			return nil, fault.Errorf(fault.Semantic, "writing an RCFile with %s is not supported, since Hive reads no rows from one", w.codec.Class)
+		}
 		w.packer, err = w.codec.NewPacker()
 	}
 	rand.Read(w.marker[copy(w.marker[:], syncEscape):])

@@ -105,8 +105,12 @@ func (CSV) NewDecoder(options *formats.ReadOptions) (*Decoder, error) {
 	return newDecoder(options, s, syntax.charset), nil
 }
 
-func (s *csvSource) mark() error {
-	s.marks, s.marked = s.markByte(s.marks, s.Separator), true
+// begin marks at once, since quotes pair up rightly only while all records are alive.
+func (s *csvSource) begin(data []byte, records []vector.Span) error {
+	if err := s.delimitedSource.begin(data, records); err != nil || len(s.columns) == 0 {
+		return err
+	}
+	s.marks = s.markByte(s.marks, s.Separator)
 	escaped := s.holds(s.Escape)
 	if s.plain = !escaped && !s.holds(s.Quote); s.plain {
 		return nil
@@ -159,11 +163,6 @@ func (s *csvSource) checkQuotes() error {
 }
 
 func (s *csvSource) decode(c int, out *vector.Vector, bad *badValues) error {
-	if !s.marked {
-		if err := s.mark(); err != nil {
-			return err
-		}
-	}
 	if s.findFields(s.columns[c]); s.columns[c] == 0 {
 		for i, record := range s.live {
 			if record.Len == 0 {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"hq/formats"
 	"hq/formats/formattest"
 	"hq/formats/serde"
 	"hq/formats/text"
@@ -102,6 +103,37 @@ func TestLongQuotedFields(t *testing.T) {
 	want := slices.Concat(slices.Repeat([]string{"x|y|z"}, len(plain)/6), []string{"1|" + lines + "|2", "3|4|5"})
 	csvTable().WantRows(t, file(plain+"1,\""+lines+"\",2\n3,4,5\n"), want, 700_001)
 	wantFailure(t, csvTable(), "a\n1,\""+lines+lines+"\",2\n", "line 2: a quote is not closed", 700_001)
+}
+
+func TestRowsDroppedBeforeAnyColumnKeepTheirEscapes(t *testing.T) {
+	table := csvTable()
+	table.Offsets = true
+	options := table.ReadOptions()
+	options.Filters = []formats.Filter{notSecond{}}
+	reader, err := table.Format.NewReader(options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var rows []string
+	f := file("a\n\"\\\"\"\n\"b,c\",d\n")
+	err = reader.Read(f, 0, f.Size(), func(b *vector.Batch) error {
+		rows = append(rows, formattest.Spell(b)...)
+		return nil
+	})
+	if want := []string{"a|NULL|NULL|0", "b,c|d|NULL|7"}; err != nil || !slices.Equal(rows, want) {
+		t.Errorf("got %q, %v; want %q", rows, err, want)
+	}
+}
+
+// notSecond is a filter on the offset that drops the second row of a batch.
+type notSecond struct{ formats.Filter }
+
+func (notSecond) Columns() []int { return []int{3} }
+
+func (notSecond) Select(b *vector.Batch, keep *vector.Bitmap) error {
+	keep.Fill(b.N)
+	keep.Remove(1)
+	return nil
 }
 
 func TestStrayQuotesFailWithTheirLine(t *testing.T) {
