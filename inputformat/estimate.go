@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"hq/formats"
+	"hq/formats/orc"
+	"hq/inputformat/acid"
 	"hq/vector"
 )
 
@@ -20,14 +22,14 @@ func EstimateRows(ctx context.Context, env Env, spec *Spec) int64 {
 		return 0
 	}
 	chosen := slices.Compact([]int{0, len(spec.Parts) / 2, len(spec.Parts) - 1})
-	few := &Spec{Properties: spec.Properties}
+	few := &Spec{Properties: spec.Properties, Snapshot: spec.Snapshot}
 	for _, p := range chosen {
 		few.Parts = append(few.Parts, spec.Parts[p])
 	}
 	layouts, err := findLayouts(ctx, env, few)
 	finder := fileFinder{ctx: ctx, fs: env.FS}
 	for p := 0; p < len(layouts) && err == nil; p++ {
-		err = finder.addPart(p, few.Parts[p].Location, layouts[p].Symlinks)
+		err = finder.addPart(p, few.Parts[p].Location, layouts[p])
 	}
 	if len(finder.files) == 0 {
 		return int64(len(spec.Parts) - len(chosen))
@@ -45,7 +47,11 @@ func EstimateRows(ctx context.Context, env Env, spec *Spec) int64 {
 // A columnar format never does, and so gives the count of its footer.
 func rowsPerByte(ctx context.Context, env Env, l *layout, listed listedFile) float64 {
 	formatEnv := formats.NewEnv(env.Call.Settings, env.Call.Zone, func(string) {})
-	reader, err := l.Format.NewReader(&formats.ReadOptions{Env: formatEnv, Storage: l.storage})
+	format := l.Format
+	if _, isFull := format.(*acid.Table); isFull { // a guess need not load the deletions
+		format = orc.Transactional{}
+	}
+	reader, err := format.NewReader(&formats.ReadOptions{Env: formatEnv, Storage: l.storage})
 	if err != nil {
 		return 1.0 / usualRowBytes
 	}

@@ -25,13 +25,17 @@ const (
 	largestManifest = 256 << 20
 )
 
-func (f *fileFinder) addPart(part int, location string, symlinks bool) error {
-	first := len(f.files)
-	found, err := f.addLocation(part, location)
+func (f *fileFinder) addPart(part int, location string, l *layout) (err error) {
+	first, found := len(f.files), false
+	if l.table != nil {
+		found, err = f.addSnapshot(part, location, l.table)
+	} else {
+		found, err = f.addLocation(part, location)
+	}
 	if err == nil && !found {
 		f.warnings = append(f.warnings, location+" does not exist, and is read as having no rows")
 	}
-	if err != nil || !symlinks {
+	if err != nil || !l.Symlinks {
 		return err
 	}
 	manifests := append([]listedFile(nil), f.files[first:]...)

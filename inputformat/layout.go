@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"hq/formats"
+	"hq/inputformat/acid"
 	"hq/internal/fault"
 	"hq/ops/udf/builtin"
 	"hq/vector/expr"
@@ -17,6 +18,7 @@ import (
 type layout struct {
 	Entry
 	storage *formats.Storage // with the table's properties
+	table   *acid.Table      // nil unless it is transactional
 
 	// The batches of the format's reader.
 	columns []int        // as in formats.ReadOptions
@@ -56,7 +58,7 @@ func findLayouts(ctx context.Context, env Env, spec *Spec) ([]*layout, error) {
 		}
 		layouts[p], byPointer[s] = byContent[content], byContent[content]
 	}
-	return layouts, nil
+	return layouts, useSnapshot(ctx, env, spec, layouts)
 }
 
 // checkTableKind refuses the tables whose directories hold old rows beside the live ones.
@@ -64,8 +66,6 @@ func checkTableKind(properties map[string]string) error {
 	provider := strings.ToLower(properties["spark.sql.sources.provider"])
 	var kind string
 	switch {
-	case strings.EqualFold(properties["transactional"], "true"):
-		kind = "transactional tables"
 	case properties["storage_handler"] != "":
 		kind = "tables stored by " + properties["storage_handler"]
 	case strings.EqualFold(properties["table_type"], "iceberg"):

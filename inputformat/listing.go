@@ -91,7 +91,7 @@ func (j *listJob) run(scan *Scan, from, to int) {
 	defer close(j.done)
 	defer fault.Recover(&j.err)
 	for p := from; p < to && j.err == nil; p++ {
-		j.err = j.addPart(p, scan.spec.Parts[p].Location, scan.layouts[p].Symlinks)
+		j.err = j.addPart(p, scan.spec.Parts[p].Location, scan.layouts[p])
 	}
 }
 

@@ -4,6 +4,7 @@ package inputformat
 
 import (
 	"hq/formats"
+	"hq/inputformat/acid"
 	"hq/vector/expr"
 	"hq/vector/types"
 )
@@ -16,6 +17,7 @@ type Spec struct {
 	Parts      []Part            // the partitions that survived pruning, in order; or the unpartitioned table
 	Properties map[string]string // of the table; they win over those of the SerDe
 	Sample     Sample
+	Snapshot   *acid.Snapshot // of a transactional table
 }
 
 // An Origin is where the values of a column come from.

@@ -35,6 +35,7 @@ type driver struct {
 	warehouse *write.Warehouse
 	snapshot  *write.Snapshot
 	locks     *metastore.Locks
+	reading   *metastore.Reading
 	job       *write.Job
 }
 
@@ -86,6 +87,7 @@ func (d *driver) releaseLocks() {
 		d.job.Abort()
 	}
 	d.locks.Release(context.Background())
+	d.endReading()
 }
 
 func (d *driver) compile(ctx context.Context) error {
@@ -222,6 +224,9 @@ func (d *driver) optimize(ctx context.Context, p *plan.Plan) error {
 	if err := d.lockTables(ctx, p); err != nil {
 		return err
 	}
+	if err := d.takeSnapshots(ctx, p); err != nil {
+		return err
+	}
 	return optimize.Plan(ctx, optimize.Env{Call: d.call, Catalog: d.snapshot.Catalog(), Scan: d.scanEnv()}, p)
 }
 
@@ -275,7 +280,7 @@ func (d *driver) ddlEnv() ddl.Env {
 	return ddl.Env{
 		Env:     d.writeEnv(),
 		HasJars: len(d.resources.added["jar"]) > 0,
-		Analyze: func(ctx context.Context, query *parse.Query) (*plan.Plan, error) {
+		Analyze: func(ctx context.Context, query parse.Statement) (*plan.Plan, error) {
 			return analyze.Query(ctx, d.analyzeEnv(), query)
 		},
 		Execute: func(ctx context.Context, p *plan.Plan, sinks []ops.Sink) error {

@@ -145,7 +145,8 @@ func appendFloating(dst *vector.Vector, f float64) {
 // castToTimestamp takes numbers for seconds, and keeps only the milliseconds of a floating one.
 func castToTimestamp(dst, src *vector.Vector) {
 	columnar.EachValue(dst, src, func(i int) {
-		x, scale, ok := types.Int128{}, 3, true
+		var x types.Int128
+		scale, ok := 3, true
 		if src.Type.IsFloating() {
 			x, ok = types.DoubleToDecimal(src.Floats[i], types.MaxPrecision, scale)
 		} else {

@@ -11,10 +11,11 @@ import (
 // A column yields one column of the batches of a file. It reads only when it is asked for rows, and
 // reaches them through the row index if that is shorter.
 type column struct {
-	name string
-	root *node // nil for the offset of the stripe
+	name    string
+	root    *node // nil for the offset of the stripe, or the number of the row
+	numbers bool
 
-	row     int64 // that root gives next
+	row     int64 // that root gives next; with no root, the stripe's first in the file
 	decoded *vector.Vector
 	at      int64 // the row at which decoded starts, or negative
 	out     *vector.Vector
@@ -37,9 +38,15 @@ func offsetColumn() *column {
 	return &column{constant: vector.Of(types.BigInt, types.Value{}), out: vector.New(types.BigInt)}
 }
 
+func rowNumberColumn() *column {
+	c := offsetColumn()
+	c.numbers = true
+	return c
+}
+
 func (c *column) start(s *stripe) error {
 	if c.root == nil {
-		c.constant.Ints[0], c.id = s.offset, vector.NewBaseID()
+		c.constant.Ints[0], c.id, c.row = s.offset, vector.NewBaseID(), s.firstRow
 	}
 	if c.constant != nil {
 		return nil
@@ -61,6 +68,13 @@ func (c *column) blame(s *stripe, err error) error {
 
 // read returns the kept rows of a window. Windows only move forward, and only lose rows.
 func (c *column) read(w *columnar.Window) (*vector.Vector, error) {
+	if c.numbers {
+		c.out.Resize(w.Count)
+		for i, row := range w.Rows() {
+			c.out.Ints[i] = c.row + w.Start + int64(row)
+		}
+		return c.out, nil
+	}
 	if c.constant != nil {
 		c.out.SetConstant(c.constant, c.id, w.Count)
 		return c.out, nil

@@ -92,6 +92,7 @@ func (e extent) end() int64 { return e.offset + e.size }
 // A stripeInfo is where a stripe lies.
 type stripeInfo struct {
 	offset, rows int64
+	firstRow     int64 // of the file
 	footer       extent
 }
 
@@ -247,6 +248,7 @@ func (f *file) checkStripes(rows int64) error {
 		case s.rows > maxStripeRows:
 			return fmt.Errorf("stripe %d claims %d rows", i, s.rows)
 		}
+		f.stripes[i].firstRow = sum
 		end, sum = s.footer.end(), sum+s.rows
 	}
 	if rows >= 0 && sum != rows {

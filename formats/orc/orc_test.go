@@ -141,6 +141,26 @@ func TestSkipping(t *testing.T) {
 	f(4, types.Value{Str: "m"}, 0, 0)
 }
 
+// A countedFile counts its reads.
+type countedFile struct {
+	formats.File
+	reads int
+}
+
+func (f *countedFile) ReadAt(p []byte, offset int64) (int, error) {
+	f.reads++
+	return f.File.ReadAt(p, offset)
+}
+
+func TestCountingReadsOnlyTheTail(t *testing.T) {
+	table := newTable("d:double", "orc.compress", "NONE", "orc.stripe.row.count", "10000")
+	f := &countedFile{File: newFile(write(t, table, vectortest.New(1, 100).Batch(table.Types(), 100_000)))}
+	table.Storage.Columns = nil
+	if rows := table.ReadBatch(t, f).N; rows != 100_000 || f.reads != 1 {
+		t.Errorf("got %d rows in %d reads", rows, f.reads)
+	}
+}
+
 func TestColumnsMatchByPositionOrName(t *testing.T) {
 	f := func(stored, declared, want string) {
 		t.Helper()

@@ -21,6 +21,10 @@ type Format struct{}
 
 // NewReader returns a reader for one worker.
 func (Format) NewReader(options *formats.ReadOptions) (formats.Reader, error) {
+	return newReader(options), nil
+}
+
+func newReader(options *formats.ReadOptions) *reader {
 	r := &reader{options: options, proleptic: options.Enabled(conf.ORCProlepticDefault.Name())}
 	r.times.session, r.stripe.batchRows = options.Zone, options.BatchRows
 	r.batch.Cols, r.heldRows = make([]*vector.Vector, len(options.Columns)), make([]int, len(options.Columns))
@@ -28,13 +32,14 @@ func (Format) NewReader(options *formats.ReadOptions) (formats.Reader, error) {
 		columns := filter.Columns()
 		r.stages = append(r.stages, &stage{filter: filter, columns: columns, stats: make([]formats.Statistics, len(columns))})
 	}
-	return r, nil
+	return r
 }
 
 type reader struct {
-	options   *formats.ReadOptions
-	proleptic bool // for files that name no calendar
-	stages    []*stage
+	options       *formats.ReadOptions
+	proleptic     bool // for files that name no calendar
+	transactional bool
+	stages        []*stage
 
 	opened formats.File // the one that file describes
 	file   file
@@ -42,6 +47,7 @@ type reader struct {
 
 	boundTypes [][]byte // the columns are bound anew only when a file differs from the last in these
 	columns    []*column
+	wrapped    *element // the struct in which events hold the rows, unless the table has no columns
 
 	stripe     stripe
 	statistics [][]byte // of the stripe, by column
@@ -103,29 +109,27 @@ func (r *reader) open(f formats.File) error {
 }
 
 func (r *reader) bind() error {
-	r.boundTypes, r.columns = nil, r.columns[:0]
+	r.boundTypes, r.columns, r.wrapped = nil, r.columns[:0], nil
 	root, err := parseSchema(r.file.types)
 	if err != nil {
 		return err
+	}
+	var events *element
+	if r.transactional && holdsEvents(root) {
+		if events, root = root, root.kids[rowField]; len(r.options.Storage.Columns) > 0 {
+			r.wrapped = root
+		}
 	}
 	elements, err := matchColumns(root, r.options.Storage.Columns)
 	if err != nil {
 		return err
 	}
 	for _, position := range r.options.Columns {
-		if position == formats.OffsetColumn {
-			r.columns = append(r.columns, offsetColumn())
-			continue
-		}
-		declared := r.options.Storage.Columns[position]
-		n, err := bind(elements[position], declared.Type, &r.times)
+		c, err := r.bindColumn(position, elements, events)
 		if err != nil {
-			return fmt.Errorf("column %s: %w", declared.Name, err)
+			return err
 		}
-		r.columns = append(r.columns, newColumn(declared.Name, n))
-	}
-	for i, c := range r.columns {
-		r.batch.Cols[i] = c.out
+		r.batch.Cols[len(r.columns)], r.columns = c.out, append(r.columns, c)
 	}
 	for _, encoded := range r.file.types {
 		r.boundTypes = append(r.boundTypes, bytes.Clone(encoded))
@@ -133,13 +137,35 @@ func (r *reader) bind() error {
 	return nil
 }
 
+func (r *reader) bindColumn(position int, elements []*element, events *element) (*column, error) {
+	switch {
+	case position == formats.OffsetColumn:
+		return offsetColumn(), nil
+	case position < 0:
+		return r.eventColumn(events, position)
+	}
+	declared := r.options.Storage.Columns[position]
+	n, err := bind(elements[position], declared.Type, &r.times)
+	if err != nil {
+		return nil, fmt.Errorf("column %s: %w", declared.Name, err)
+	}
+	return newColumn(declared.Name, n), nil
+}
+
 func (r *reader) readStripe(i int, emit func(*vector.Batch) error) error {
 	s, info := &r.stripe, r.file.stripes[i]
 	if may, err := r.stripeMayMatch(i); !may {
 		return err
 	}
-	if err := s.open(&r.file, info); err != nil {
-		return r.file.Blame(info.footer.offset, fmt.Errorf("stripe footer: %w", err))
+	s.stripeInfo, s.file = info, &r.file
+	// Rows are counted, also for the planner's estimates, by the file's footer alone.
+	if slices.ContainsFunc(r.columns, func(c *column) bool { return c.constant == nil }) {
+		if err := s.readFooter(); err != nil {
+			return r.file.Blame(info.footer.offset, fmt.Errorf("stripe footer: %w", err))
+		}
+		if r.wrapped != nil && s.layouts[r.wrapped.id].streams[presentStream].size > 0 {
+			return r.file.Blame(info.offset, errLegacyEvents)
+		}
 	}
 	for _, c := range r.columns {
 		if err := c.start(s); err != nil {

@@ -141,9 +141,6 @@ func (e *element) named(name string) *element {
 	return nil
 }
 
-// transactionalFields are the columns in which Hive wraps the rows of a full ACID table.
-const transactionalFields = "operation,originaltransaction,bucket,rowid,currenttransaction,row"
-
 // matchColumns returns the element that holds each column of a table, or nil where there is none.
 func matchColumns(root *element, columns []formats.Column) ([]*element, error) {
 	matched := make([]*element, len(columns))
@@ -152,8 +149,8 @@ func matchColumns(root *element, columns []formats.Column) ([]*element, error) {
 		return matched, nil
 	}
 	positions := positionsByName(root.typ.Names, columns)
-	if strings.Join(root.typ.Names, ",") == transactionalFields && slices.Contains(positions, -1) {
-		return nil, errors.New("it belongs to a transactional (ACID) table, which hq does not read")
+	if holdsEvents(root) && slices.Contains(positions, -1) {
+		return nil, errEvents
 	}
 	if !namesDecide(root.typ.Names, positions) {
 		copy(matched, root.kids)

@@ -72,20 +72,19 @@ type stripe struct {
 	buffer    stream
 }
 
-func (s *stripe) open(f *file, info stripeInfo) error {
-	encoded, err := s.buffer.readAll(f, info.footer)
+func (s *stripe) readFooter() error {
+	encoded, err := s.buffer.readAll(s.file, s.footer)
 	if err != nil {
 		return err
 	}
-	s.stripeInfo, s.file, s.zone = info, f, nil
-	s.layouts = vector.Resized(s.layouts, len(f.types))
+	s.zone, s.layouts = nil, vector.Resized(s.layouts, len(s.file.types))
 	clear(s.layouts)
 	var p parser
-	offset, described := info.offset, 0
+	offset, described := s.offset, 0
 	for field := range p.fields(encoded) {
 		switch field.number {
 		case stripeStreams:
-			if offset += s.addStream(&p, field.bytes, offset); offset > info.footer.offset {
+			if offset += s.addStream(&p, field.bytes, offset); offset > s.footer.offset {
 				return errors.New("a stream lies outside its stripe")
 			}
 		case stripeEncodings:

@@ -96,7 +96,7 @@ func (a *analyzer) table(source *parse.Table, s site) (*relation, error) {
 	case t.IsView():
 		return defined(a.useView(t, source))
 	}
-	if err := t.CheckPlain(); err != nil {
+	if err := t.CheckReadable(); err != nil {
 		return nil, fault.Locate(source.Pos, err)
 	}
 	stored, err := a.storageOf(t, source.Name)

@@ -244,7 +244,7 @@ func (t *Table) CheckWritable() error {
 // live files of these kinds, so a scan would return deleted rows, and a write would corrupt them.
 func (t *Table) CheckKind() error {
 	if t.Flag(TransactionalProperty) {
-		return fault.Errorf(fault.Semantic, "%s is a transactional (ACID) table, which is not supported", t.FullName())
+		return fault.Errorf(fault.Semantic, "%s is a transactional (ACID) table, which hq can only query, and only through a Metastore", t.FullName())
 	}
 	marks := strings.ToLower(t.Properties["table_type"] + " " + t.Properties["spark.sql.sources.provider"] + " " +
 		t.Properties["storage_handler"] + " " + strings.Replace(t.Storage.InputFormat, "hoodie", "hudi", 1))
