@@ -40,9 +40,12 @@ var suites = map[string]func(*options) error{
 	"tpch":       func(o *options) error { return runTPC(o, "tpch") },
 	"tpcds":      func(o *options) error { return runTPC(o, "tpcds") },
 	"partitions": runPartitions,
+	"metastore":  runMetastore,
 	"write":      runWrites,
 	"functions":  runFunctions,
 	"startup":    runStartup,
+	"hdfs":       runHDFS,
+	"latency":    runLatency,
 }
 
 func main() {
@@ -87,7 +90,7 @@ func parseFlags(args []string) (*options, []string, error) {
 		flags.PrintDefaults()
 	}
 	flags.Float64Var(&o.scale, "scale", 1, "the TPC scale factor; below 1 it also shrinks the other suites")
-	formats := flags.String("formats", "parquet", "for tpch and tpcds, a `list` of text, parquet, orc and sequencefile")
+	formats := flags.String("formats", "parquet", "for tpch and tpcds, a `list` of text, parquet, orc, sequencefile, rcfile, avro, json and csv")
 	only := flags.String("only", "", "a `list` of the cases to run, such as 1,6 or split,explode")
 	flags.IntVar(&o.runs, "runs", 5, "timed runs of each case, of which the fastest counts")
 	flags.IntVar(&o.threads, "threads", runtime.GOMAXPROCS(0), "threads of each engine")

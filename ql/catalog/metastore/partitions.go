@@ -34,8 +34,9 @@ func (c *Client) PartitionNames(ctx context.Context, t *catalog.Table) ([]string
 		} else {
 			names, err = cn.rpc.GetPartitionNamesPs(cn.ctx, t.Database, t.Name, wanted, -1)
 		}
-		if err == nil || isMissing(err) { // a table that is gone has no partitions, and that must not pass for no rows
-			_, err = cn.current(t)
+		if err == nil || isException(err) { // a table that is gone has no partitions, and that must not pass for no rows
+			_, gone := cn.current(t)
+			err = cmp.Or(gone, err)
 		}
 		return names, err
 	})
@@ -184,9 +185,18 @@ func (cn *conn) updatePartitions(t *catalog.Table, change catalog.Change) error 
 			return err
 		}
 	}
-	for batch := range slices.Chunk(slices.Sorted(maps.Keys(dropped)), cn.batch) {
+	return cn.dropPartitions(t, slices.Collect(maps.Keys(dropped)))
+}
+
+// dropPartitions names only those that exist: the bindings cannot send IfExists, which is their default.
+func (cn *conn) dropPartitions(t *catalog.Table, names []string) error {
+	existing, err := cn.partitions(t, names)
+	if err != nil {
+		return err
+	}
+	for batch := range slices.Chunk(slices.Sorted(maps.Keys(existing)), cn.batch) {
 		request := &hms.DropPartitionsRequest{
-			DbName: t.Database, TblName: t.Name, Parts: &hms.RequestPartsSpec{Names: batch}, DeleteData: new(false), IfExists: true,
+			DbName: t.Database, TblName: t.Name, Parts: &hms.RequestPartsSpec{Names: batch}, DeleteData: new(false),
 		}
 		if _, err := cn.rpc.DropPartitionsReq(cn.ctx, request); err != nil {
 			return err
