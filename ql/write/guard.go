@@ -36,7 +36,13 @@ func newGuard(ctx context.Context, env *Env, owner *catalog.Table, sample string
 	scheme, authority, _ := vfs.Split(sample)
 	var failure error
 	resolve := func(loc string) string {
-		if other, host, _ := vfs.Split(loc); other != scheme || env.Warehouse.Metastore != nil && host != authority { // its tables may name any host
+		if other, host, _ := vfs.Split(loc); other != scheme || env.Warehouse.Metastore != nil && host != authority {
+			// A mount table or another spelling may lead to the same files. Resolving those takes no call.
+			if other != "file" && scheme != "file" {
+				if resolved, err := g.fsys.Resolve(ctx, loc); err == nil {
+					return resolved
+				}
+			}
 			return loc
 		}
 		resolved, err := g.fsys.Resolve(ctx, loc)

@@ -57,6 +57,7 @@ type record struct {
 	// for the new files, and those are added.
 	Holders []string `json:",omitempty"`
 	Removed []move   `json:",omitempty"`
+	Vacated []string `json:",omitempty"` // on an object store, directories that go file by file
 	Made    []string `json:",omitempty"` // parents first, like Holders
 	Added   []move   `json:",omitempty"`
 
@@ -71,6 +72,7 @@ type move struct {
 	From, To string
 	Trash    string `json:",omitempty"` // where To goes after the commit
 	Dir      bool   `json:",omitempty"`
+	Copied   bool   `json:",omitempty"` // on an object store, so Modified does not last
 	Size     int64
 	Modified int64
 }
@@ -83,7 +85,7 @@ func moveOf(entry vfs.Entry, from, to string) move {
 }
 
 func (m move) is(entry vfs.Entry) bool {
-	return m.Dir == entry.Dir && (m.Dir || m.Size == entry.Size && m.Modified == entry.ModTime.UnixNano())
+	return m.Dir == entry.Dir && (m.Dir || m.Size == entry.Size && (m.Copied || m.Modified == entry.ModTime.UnixNano()))
 }
 
 const (
@@ -139,6 +141,9 @@ func (r *record) apply(ctx context.Context, fsys vfs.FS) error {
 	if err := step(r.Holders, r.Removed); err != nil {
 		return err
 	}
+	if err := removeEmpty(ctx, fsys, r.Vacated); err != nil {
+		return err
+	}
 	if err := step(r.Made, r.Added); err != nil {
 		return err
 	}
@@ -152,15 +157,12 @@ func (r *record) undo(ctx context.Context, fsys vfs.FS) error {
 		if err := inParallel(moves, func(m move) error { return reverse(m, ctx, fsys) }); err != nil {
 			return err
 		}
-		for _, dir := range slices.Backward(dirs) {
-			// It stays if something else has put a file in it, which counts as ErrExist.
-			if err := excuse(ctx, fsys, dir, fsys.Remove(ctx, dir)); err != nil {
-				return err
-			}
-		}
-		return nil
+		return removeEmpty(ctx, fsys, dirs)
 	}
 	if err := step(r.Made, r.Added, move.withdraw); err != nil {
+		return err
+	}
+	if err := inParallel(r.Vacated, func(dir string) error { return fsys.MkdirAll(ctx, dir) }); err != nil {
 		return err
 	}
 	if err := step(r.Holders, r.Removed, move.reverse); err != nil {
@@ -195,7 +197,11 @@ func (m move) withdraw(ctx context.Context, fsys vfs.FS) error {
 // reverse renames back. If either name is not as the rename left it, then the rename was never made,
 // is reversed already, or another engine has written since.
 func (m move) reverse(ctx context.Context, fsys vfs.FS) error {
-	return excuse(ctx, fsys, m.To, fsys.Rename(ctx, m.To, m.From))
+	err := fsys.Rename(ctx, m.To, m.From)
+	if m.Copied && errors.Is(err, fs.ErrExist) {
+		return m.dropCopy(ctx, fsys)
+	}
+	return excuse(ctx, fsys, m.To, err)
 }
 
 // excuse forgives the failure of a step of undo that had nothing to do at loc, or whose way is

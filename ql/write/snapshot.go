@@ -93,6 +93,10 @@ func (o *overlay) with(r *record) *overlay {
 			next.children[vfs.Dir(m.From)] = append(next.children[vfs.Dir(m.From)], m)
 		}
 	}
+	for _, dir := range r.Vacated {
+		next.children[dir] = slices.Clip(next.children[dir]) // it is known, even if empty
+		next.children[vfs.Dir(dir)] = append(next.children[vfs.Dir(dir)], move{From: dir, Dir: true})
+	}
 	for _, m := range r.Added {
 		next.added[m.To] = append(next.added[m.To], m)
 	}
@@ -140,7 +144,13 @@ func (o *overlay) restore(dir string, entries []vfs.Entry) []vfs.Entry {
 		entries = append(entries, m.entry())
 	}
 	vfs.SortEntries(entries)
-	return entries
+	return slices.CompactFunc(entries, func(a, b vfs.Entry) bool { return a.Name == b.Name }) // a vacated directory may still be there
+}
+
+// emptied reports whether a later commit took something from a directory, which on an object store may have gone with it.
+func (o *overlay) emptied(dir string) bool {
+	_, known := o.children[dir]
+	return known && vfs.IsObjectStore(dir)
 }
 
 type snapshotFS struct {
@@ -172,7 +182,7 @@ func (s snapshotFS) List(ctx context.Context, dir string) ([]vfs.Entry, error) {
 		case later != seen && len(later.places(dir)) > 0:
 			seen = later
 			entries, listErr = follow(later, dir, func(place string) ([]vfs.Entry, error) { return s.FS.List(ctx, place) })
-		case later == nil || listErr != nil:
+		case later == nil || listErr != nil && (!errors.Is(listErr, fs.ErrNotExist) || !later.emptied(dir)):
 			return entries, listErr
 		default:
 			return later.restore(dir, entries), nil
@@ -180,7 +190,7 @@ func (s snapshotFS) List(ctx context.Context, dir string) ([]vfs.Entry, error) {
 	}
 }
 
-func (s snapshotFS) Open(ctx context.Context, loc string, size int64) (vfs.File, error) {
+func (s snapshotFS) open(ctx context.Context, loc string, size int64) (vfs.File, error) {
 	file, openErr := s.FS.Open(ctx, loc, size)
 	for seen := (*overlay)(nil); ; {
 		later, err := s.refresh(ctx)

@@ -170,6 +170,9 @@ func (e *Env) dispose(ctx context.Context, s *staging) error {
 
 // discard takes "old" away in one step, since a reader may be looking in it.
 func (e *Env) discard(ctx context.Context, s *staging) error {
+	if vfs.IsObjectStore(s.Dir) {
+		return e.discardObjects(ctx, s)
+	}
 	fsys := e.Warehouse.FS
 	if s.Trash != "" {
 		err := fsys.MkdirAll(ctx, vfs.Dir(s.Trash))
@@ -184,10 +187,14 @@ func (e *Env) discard(ctx context.Context, s *staging) error {
 			return e.emptyTrash(ctx, s.Trash)
 		}
 		if err != nil {
-			return fmt.Errorf("cannot move replaced files to the trash (%s=0 deletes them instead): %w", conf.TrashHours.Name(), err)
+			return trashError(err)
 		}
 	}
 	return fsys.Rename(ctx, s.oldDir(), vfs.Join(s.Dir, "gone"))
+}
+
+func trashError(err error) error {
+	return fmt.Errorf("cannot move replaced files to the trash (%s=0 deletes them instead): %w", conf.TrashHours.Name(), err)
 }
 
 // ownTrash returns hq's trash for a location: the warehouse's, or one in the user's home on a remote file system.

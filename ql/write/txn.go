@@ -402,11 +402,15 @@ func (tx *Txn) conclude(ctx context.Context, err error) error {
 // writeRecord syncs the staged files, and then puts the record in the journal.
 func (tx *Txn) writeRecord(ctx context.Context) error {
 	w := tx.env.Warehouse
-	data, err := json.Marshal(&tx.record)
-	if err != nil {
+	if err := tx.lease.acquire(ctx); err != nil {
 		return err
 	}
-	if err := tx.lease.acquire(ctx); err != nil {
+	if err := tx.record.adapt(ctx, w.FS, tx.lease.id); err != nil {
+		return err
+	}
+	tx.recorded = true // an empty directory has left no move
+	data, err := json.Marshal(&tx.record)
+	if err != nil {
 		return err
 	}
 	draft := tx.lease.location(recordSuffix)

@@ -82,6 +82,13 @@ func digest(text string) string {
 	return hex.EncodeToString(sum[:12])
 }
 
+// On returns the same warehouse, with its files reached through fsys. Only the original is closed.
+func (w *Warehouse) On(fsys vfs.FS) *Warehouse {
+	view := *w
+	view.FS = fsys
+	return &view
+}
+
 // Close releases the catalog.
 func (w *Warehouse) Close() error {
 	if closer, ok := w.Catalog.(io.Closer); ok {

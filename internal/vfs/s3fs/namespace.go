@@ -178,21 +178,34 @@ func (b bucket) remove(ctx context.Context, key string, objects []types.Object) 
 	if key == "" {
 		return errors.New("hq does not delete a whole bucket")
 	}
-	// Marks go last and from the inside out: a store that has real directories keeps a full one.
-	remove := func(ctx context.Context, o types.Object) error {
-		_, err := b.s3.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: b.name, Key: o.Key})
-		return err
-	}
-	err := inParallel(ctx, slices.DeleteFunc(slices.Clone(objects), isMark), remove)
-	for _, object := range slices.Backward(objects) {
-		if err == nil && isMark(object) {
-			err = remove(ctx, object)
+	// A store that has real directories keeps even an unmarked one until its mark is deleted, and a
+	// full one despite that. So every directory's goes, from the inside out.
+	levels := make([][]string, 1) // the files, and then the marks by depth
+	seen := map[string]bool{}
+	for _, object := range objects {
+		name := aws.ToString(object.Key)
+		if !isMark(object) {
+			levels[0] = append(levels[0], name)
+		}
+		for end := strings.LastIndexByte(name, '/'); end >= len(key) && !seen[name[:end+1]]; end = strings.LastIndexByte(name[:end], '/') {
+			mark := name[:end+1]
+			depth := strings.Count(mark, "/")
+			levels = append(levels, make([][]string, max(depth+1-len(levels), 0))...)
+			levels[depth], seen[mark] = append(levels[depth], mark), true
 		}
 	}
-	if err != nil {
-		return err
+	slices.Reverse(levels[1:])
+	for _, keys := range levels {
+		if err := inParallel(ctx, keys, b.delete); err != nil {
+			return err
+		}
 	}
 	return b.keep(ctx, strings.TrimPrefix(path.Dir("/"+key), "/"))
+}
+
+func (b bucket) delete(ctx context.Context, key string) error {
+	_, err := b.s3.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: b.name, Key: &key})
+	return err
 }
 
 func isMark(o types.Object) bool { return strings.HasSuffix(aws.ToString(o.Key), "/") }
