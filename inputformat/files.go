@@ -26,7 +26,8 @@ const (
 )
 
 func (f *fileFinder) addPart(part int, location string, l *layout) (err error) {
-	first, found := len(f.files), false
+	first := len(f.files)
+	var found bool
 	if l.table != nil {
 		found, err = f.addSnapshot(part, location, l.table)
 	} else {

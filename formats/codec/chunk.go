@@ -96,12 +96,14 @@ func BrotliChunk(dst, src []byte) (int, error) {
 
 // readToEnd reads all of a stream, which must fit dst.
 func readToEnd(dst []byte, stream io.Reader) (done int, err error) {
-	for n := 0; err == nil; done += n {
+	for err == nil {
+		var n int
 		if done < len(dst) {
 			n, err = stream.Read(dst[done:])
 		} else if n, err = stream.Read(make([]byte, 1)); n > 0 {
 			return 0, tooLong(dst)
 		}
+		done += n
 	}
 	if errors.Is(err, io.EOF) {
 		return done, nil

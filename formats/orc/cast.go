@@ -24,7 +24,7 @@ func chooseCast(from, to *types.Type) (natural *types.Type, cast func(dst, src *
 		return nil, nil, false
 	case from.Kind == types.KindBinary && to.IsText():
 		return from, castToText, true
-	case columnar.HoldsAsIs(from, to), isTime(from) && isTime(to):
+	case columnar.HoldsAsIs(from, to), isTime(from) && isTime(to), from.Kind == types.KindDecimal && to.Kind == types.KindDecimal:
 		return to, nil, true
 	case isTime(from):
 		from = types.Timestamp

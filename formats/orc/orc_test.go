@@ -217,6 +217,9 @@ func TestConversions(t *testing.T) {
 	f("date", "2020-01-02|1500-01-02", "string", "2020-01-02|1500-01-02", "timestamp", "2020-01-02 00:00:00|1500-01-02 00:00:00")
 	f("decimal(9,2)", "2.5|-300.1|0", "tinyint", "2|NULL|0", "double", "2.5|-300.1|0.0", "string", "2.5|-300.1|0", "boolean", "true|true|false",
 		"decimal(12,1)", "2.5|-300.1|0.0", "timestamp", "1970-01-01 00:00:02.5|1969-12-31 23:54:59.9|1970-01-01 00:00:00")
+	// These follow from the rounding of decimals, and pass from 64 bits to 128 within a batch.
+	f("decimal(20,2)", "1.25|-99999999999999.99|NULL|999999999999999999.99|7", "decimal(2,1)", "1.3|NULL|NULL|NULL|7.0",
+		"decimal(26,8)", "1.25000000|-99999999999999.99000000|NULL|999999999999999999.99000000|7.00000000")
 	f("boolean", "true|false", "int", "1|0", "double", "1.0|0.0", "string", "TRUE|FALSE", "decimal(12,1)", "1.0|0.0")
 	f("binary", "ab||1", "string", "61 62||31", "char(4)", "61 6|    |31  ")
 	f("char(5)", "ab|12|", "int", "NULL|12|NULL", "string", "ab|12|", "boolean", "NULL|true|NULL", "binary", "ab   |12   |     ")
