@@ -85,7 +85,7 @@ func KindOf(err error) Kind {
 	return Environment
 }
 
-// Recover, deferred once per goroutine, turns a panic into an Internal error in *err.
+// Recover turns a panic into an Internal error in *err. Each goroutine defers it once.
 func Recover(err *error) {
 	if p := recover(); p != nil {
 		*err = Errorf(Internal, "internal error (a bug in hq): %v\n%s", p, debug.Stack())

@@ -30,7 +30,7 @@ type Env struct {
 
 // Threads returns how many workers a statement may use.
 func Threads(settings *conf.Settings) int {
-	if n := int(conf.Threads.Get(settings)); n > 0 {
+	if n := conf.Threads.Get(settings); n > 0 {
 		return n
 	}
 	return runtime.GOMAXPROCS(0)
@@ -51,7 +51,7 @@ func Run(ctx context.Context, env Env, p *plan.Plan, sinks []ops.Sink) (plan.Pro
 	plan.Walk(p.Roots, func(n *plan.Node) {
 		budget := r.budget.Child(0)
 		r.nodes[n] = &nodeState{Env: ops.Env{
-			Call: env.Scan.Call, Workers: env.Scan.Threads, BatchRows: int(conf.BatchRows.Get(settings)),
+			Call: env.Scan.Call, Workers: env.Scan.Threads, BatchRows: conf.BatchRows.Get(settings),
 			Budget: budget, Store: spill.NewStore(conf.ScratchDir.Get(settings), budget),
 		}}
 	})

@@ -10,12 +10,12 @@ import (
 // ballastBytes is how much garbage may gather before the first collection.
 const ballastBytes = 48 << 20
 
-var ballast []byte
+var ballast = sync.OnceValue(func() []byte { return make([]byte, ballastBytes) })
 
 // CalmCollector makes the garbage collector treat the heap as larger than it is, by memory that is never
 // touched. Otherwise a query that starts from a small heap is collected many times on its way up.
 // Unlike a change of GOGC it costs a bounded amount, and leaves alone what the program has chosen.
-var CalmCollector = sync.OnceFunc(func() { ballast = make([]byte, ballastBytes) })
+func CalmCollector() { ballast() }
 
 // LimitHeap has the garbage collector work harder as the heap nears what a budget of limit bytes needs,
 // where it would otherwise let the heap double. It is for a program's main package, and yields to GOMEMLIMIT.
