@@ -12,9 +12,6 @@ import (
 	"hq/ql/write"
 )
 
-// jdbcKey is where Hive finds the Metastore's own database, when it runs one inside its process.
-const jdbcKey = "javax.jdo.option.ConnectionURL"
-
 // openWarehouse opens the Metastore that the settings name, or else the embedded catalog.
 func (e *Engine) openWarehouse(settings *conf.Settings) (*write.Warehouse, error) {
 	uris := conf.MetastoreURIs.Get(settings)
@@ -26,10 +23,10 @@ func (e *Engine) openWarehouse(settings *conf.Settings) (*write.Warehouse, error
 		return write.OpenMetastore(e.fs, client, uris)
 	}
 	// An empty catalog over Hive's warehouse would pass for a warehouse that has lost its tables.
-	if file := settings.Source(jdbcKey); file != "" && !conf.MetastoreURIs.IsSet(settings) {
+	if file := settings.Source(conf.MetastoreDatabase); file != "" && !conf.MetastoreURIs.IsSet(settings) {
 		return nil, fault.Errorf(fault.Environment, "%s names the Metastore's database (%s) but no Metastore service, and hq cannot use JDBC. "+
 			"Start one with 'hive --service metastore' and set %s=thrift://HOST:9083; or, for hq's own catalog, pass --hiveconf %[3]s=",
-			file, jdbcKey, conf.MetastoreURIs.Name())
+			file, conf.MetastoreDatabase, conf.MetastoreURIs.Name())
 	}
 	return write.OpenWarehouse(e.fs, settings)
 }

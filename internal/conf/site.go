@@ -17,6 +17,9 @@ import (
 // siteFiles are read in this order, so that a later one overrides what is not final.
 var siteFiles = [...]string{"core-site.xml", "hdfs-site.xml", "hive-site.xml"}
 
+// MetastoreDatabase is the key by which Hive finds the Metastore's own database.
+const MetastoreDatabase = "javax.jdo.option.ConnectionURL"
+
 // maxIncludes bounds the files that one site file may pull in, which also ends a cycle.
 const maxIncludes = 200
 
@@ -181,6 +184,13 @@ func (s *Settings) UseSite(site *Site) error {
 		}
 	}
 	s.site = site
+	// Whoever asks for another warehouse, as tests and examples do, must not get the cluster's tables.
+	dir, asked := s.Explicit(WarehouseDir.name)
+	_, named := s.Explicit(MetastoreURIs.name)
+	if theirs := site.lookup(WarehouseDir.name); asked && !named && (theirs == nil || theirs.value != dir) &&
+		(site.lookup(MetastoreURIs.name) != nil || site.lookup(MetastoreDatabase) != nil) {
+		return s.Set(MetastoreURIs.name, "")
+	}
 	return nil
 }
 

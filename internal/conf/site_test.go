@@ -65,6 +65,16 @@ func TestSiteFiles(t *testing.T) {
 	}
 }
 
+func TestAnotherWarehouseLeavesTheMetastoreAlone(t *testing.T) {
+	s, err := loadFiles(t, map[string]string{"hive/hive-site.xml": properties(MetastoreURIs.name, "thrift://a:1", WarehouseDir.name, "/w")})
+	for dir, want := range map[string]string{"/w": "thrift://a:1", "/scratch": ""} {
+		asked := Of(WarehouseDir.name, dir)
+		if err != nil || asked.UseSite(s.Site()) != nil || MetastoreURIs.Get(asked) != want {
+			t.Errorf("%s gave %v, %v", dir, asked.Portable(), err)
+		}
+	}
+}
+
 func TestSecretsAreOnlyInProperties(t *testing.T) {
 	t.Setenv("HQ_DB_PASSWORD", "sesame")
 	secrets := []string{

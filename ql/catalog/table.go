@@ -38,6 +38,8 @@ const (
 	TranslatedProperty       = "TRANSLATED_TO_EXTERNAL"
 	BucketingVersionProperty = "bucketing_version"
 	TransactionalProperty    = "transactional"
+	// UnfinishedProperty marks a Metastore's table until CreateTable has added its partitions.
+	UnfinishedProperty = "hq.unfinished"
 )
 
 // A Table is a table or a view.

@@ -439,7 +439,7 @@ func (tx *Txn) tookEffect(ctx context.Context) bool {
 	}
 	t, err := tx.subject.lookup(ctx, tx.env.Catalog)
 	if tx.subject.Directory != "" {
-		return t != nil
+		return t != nil && !t.Flag(catalog.UnfinishedProperty)
 	}
 	return err == nil && (t == nil || t.Commit > tx.Table.Commit)
 }

@@ -27,8 +27,6 @@ const (
 	accurateKey = "COLUMN_STATS_ACCURATE"
 	// createdAsKey holds the ID that CreateTable was given, by which it knows its own table.
 	createdAsKey = "hq.created.as"
-	// unfinishedKey marks a table until CreateTable has added its partitions.
-	unfinishedKey = "hq.unfinished"
 )
 
 // location spells a stored location as hq does. One that hq cannot make sense of stays as it is.
@@ -88,7 +86,7 @@ func (cn *conn) readTable(stored *hms.Table) *catalog.Table {
 		readView(t, stored)
 	case t.Type != catalog.Managed && t.Type != catalog.External:
 		t.Unreadable = "it is a " + strings.ToLower(strings.ReplaceAll(stored.TableType, "_", " "))
-	case t.Flag(unfinishedKey):
+	case t.Flag(catalog.UnfinishedProperty):
 		t.Unreadable = "the statement that creates it has not finished; if that has died, drop the table"
 	case t.Properties[sparkProvider] != "":
 		cn.readSparkTable(t)

@@ -105,7 +105,7 @@ func (c *Client) CreateTable(ctx context.Context, t *catalog.Table, change catal
 		if stored, err = cn.current(t); err != nil {
 			return err
 		}
-		delete(stored.Parameters, unfinishedKey)
+		delete(stored.Parameters, catalog.UnfinishedProperty)
 		return cn.rpc.AlterTableWithEnvironmentContext(cn.ctx, t.Database, t.Name, stored, keepStats())
 	})
 	if err != nil && made {
@@ -128,7 +128,7 @@ func (cn *conn) createTable(t *catalog.Table, unfinished bool) error {
 	}
 	writeStats(stored.Parameters, t.Stats)
 	if stored.Parameters[createdAsKey] = strconv.FormatInt(t.ID, 10); unfinished {
-		stored.Parameters[unfinishedKey] = "true"
+		stored.Parameters[catalog.UnfinishedProperty] = "true"
 	}
 	k, err := cn.writeConstraints(t, t.Constraints)
 	switch {
