@@ -33,6 +33,7 @@ type driver struct {
 
 	call      *udf.Env
 	warehouse *write.Warehouse
+	catalog   *catalog.Session
 	snapshot  *write.Snapshot
 	locks     *metastore.Locks
 	reading   *metastore.Reading
@@ -156,7 +157,8 @@ func (d *driver) prepare(warehouse *write.Warehouse) error {
 	if d.catalogs[warehouse] == nil {
 		d.catalogs[warehouse] = catalog.NewSession(warehouse.Catalog)
 	}
-	d.warehouse, d.snapshot = warehouse, warehouse.Snapshot(d.catalogs[warehouse])
+	d.catalog, d.warehouse = d.catalogs[warehouse], warehouse.On(d.files())
+	d.snapshot = d.warehouse.Snapshot(d.catalog)
 	return nil
 }
 
@@ -181,6 +183,8 @@ func (d *driver) execute(ctx context.Context) error {
 		return d.reset(s.Keys)
 	case *parse.Resources:
 		return d.runResources(ctx, s, d.out)
+	case *parse.DFS:
+		return d.runDFS(ctx, s)
 	case *parse.CreateMacro:
 		return d.createMacro(d.analyzeEnv(), s)
 	case *parse.DropMacro:
@@ -271,7 +275,7 @@ func (d *driver) execEnv() exec.Env {
 
 func (d *driver) writeEnv() write.Env {
 	return write.Env{
-		Warehouse: d.warehouse, Catalog: d.catalogs[d.warehouse], Locks: d.locks, Formats: d.engine.formats, Call: d.call,
+		Warehouse: d.warehouse, Catalog: d.catalog, Locks: d.locks, Formats: d.engine.formats, Call: d.call,
 		Memory: d.engine.budget(d.settings), Threads: exec.Threads(d.settings), Warn: d.warn,
 	}
 }

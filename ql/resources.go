@@ -2,7 +2,7 @@ package ql
 
 import (
 	"context"
-	"os"
+	"crypto/rand"
 	"path/filepath"
 	"slices"
 
@@ -33,7 +33,7 @@ func (r *resources) files() (paths []string) {
 
 func (r *resources) close() (err error) {
 	for _, dir := range r.scratch {
-		if removeErr := os.RemoveAll(dir); removeErr != nil {
+		if removeErr := vfs.RemoveScratch(dir); removeErr != nil {
 			err = removeErr
 		}
 	}
@@ -102,17 +102,17 @@ func (s *Session) changeResource(ctx context.Context, command *parse.Resources, 
 
 // localize returns the path of a local file, or of a private copy of a remote one.
 func (s *Session) localize(ctx context.Context, location string) (string, error) {
-	if _, err := s.engine.fs.Stat(ctx, location); err != nil || vfs.IsLocal(location) {
+	if _, err := s.files().Stat(ctx, location); err != nil || vfs.IsLocal(location) {
 		return vfs.Path(location), err
 	}
-	dir, err := os.MkdirTemp(conf.ScratchDir.Get(s.settings), "hq-files-")
+	dir, err := filepath.Abs(filepath.Join(vfs.ScratchRoot(conf.ScratchDir.Get(s.settings)), "hq-files-"+rand.Text()))
+	if err == nil {
+		err = vfs.MakeScratch(dir)
+	}
 	if err != nil {
 		return "", err
 	}
 	s.resources.scratch = append(s.resources.scratch, dir)
-	local, err := filepath.Abs(filepath.Join(dir, vfs.Base(location)))
-	if err != nil {
-		return "", err
-	}
-	return local, vfs.Copy(ctx, s.engine.fs, location, vfs.FromPath(local))
+	local := filepath.Join(dir, vfs.Base(location))
+	return local, vfs.Copy(ctx, s.files(), location, vfs.FromPath(local))
 }

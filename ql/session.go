@@ -28,6 +28,7 @@ type Session struct {
 	resources resources
 	catalogs  map[*write.Warehouse]*catalog.Session
 	logWarned bool
+	ownFiles  ownFiles
 }
 
 // NewSession returns a session in the default database. Close it to drop its temporary tables.
@@ -52,7 +53,8 @@ func (s *Session) Execute(ctx context.Context, statement string, out Output) (Su
 	return Summary{Rows: d.out.rows}, nil
 }
 
-// Close drops the session's temporary tables and its copies of added files.
+// Close drops the session's temporary tables and its copies of added files, and those that killed
+// processes left.
 func (s *Session) Close() error {
 	err := s.resources.close()
 	for warehouse := range s.catalogs {
@@ -64,6 +66,8 @@ func (s *Session) Close() error {
 		err = errors.Join(err, prepareErr)
 	}
 	clear(s.catalogs)
+	err = errors.Join(err, s.ownFiles.close())
+	vfs.SweepScratch(vfs.ScratchRoot(conf.ScratchDir.Get(s.settings)))
 	return err
 }
 
@@ -80,7 +84,7 @@ func (s *Session) ReadScript(ctx context.Context, path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	text, err := vfs.ReadFile(ctx, s.engine.fs, location)
+	text, err := vfs.ReadFile(ctx, s.files(), location)
 	return string(text), err
 }
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/rand"
 	"errors"
-	"os"
 	"slices"
 	"strings"
 
@@ -112,34 +111,9 @@ func (r *runner) place(t *catalog.Table, path string) error {
 	case path != "":
 		t.Location, err = r.Qualify(path, false)
 	case t.Temporary:
-		t.Location, err = r.Qualify(cmp.Or(conf.ScratchDir.Get(r.Call.Settings), os.TempDir())+"/"+temporaryPrefix+rand.Text()+"/"+t.Name, true)
+		t.Location, err = r.Qualify(vfs.ScratchRoot(conf.ScratchDir.Get(r.Call.Settings))+"/"+temporaryPrefix+rand.Text()+"/"+t.Name, true)
 	default:
 		t.Location = db.TableLocation(t.Name, t.Type == catalog.External)
-	}
-	return err
-}
-
-// temporaryPrefix starts the name of the private directory around a temporary table's.
-const temporaryPrefix = "hq-table-"
-
-func privateDirectory(t *catalog.Table) (path string, ok bool) {
-	parent := vfs.Dir(t.Location)
-	return vfs.Path(parent), t.Temporary && vfs.IsLocal(parent) && strings.HasPrefix(vfs.Base(parent), temporaryPrefix)
-}
-
-// inPrivate runs the creation of a table. It first makes a directory that only this user can enter,
-// if the table is to lie in the shared temporary directory.
-func inPrivate(t *catalog.Table, create func() error) error {
-	path, private := privateDirectory(t)
-	if !private {
-		return create()
-	}
-	if err := os.MkdirAll(path, 0o700); err != nil {
-		return err
-	}
-	err := create()
-	if err != nil {
-		_ = os.Remove(path)
 	}
 	return err
 }

@@ -52,17 +52,20 @@ func (r *runner) createFromQuery(t *catalog.Table, s *parse.CreateTable) error {
 		root, ordered = &plan.Node{Op: sort, In: []*plan.Node{root}, Out: slices.Clone(root.Out)}, true
 	}
 	p.Roots = []*plan.Node{{Op: &plan.Write{Table: t, Create: true, Ordered: ordered}, In: []*plan.Node{root}}}
-	return inPrivate(t, func() error {
-		job, err := write.Begin(r.ctx, r.Env.Env, p)
-		if err != nil {
-			return err
-		}
-		defer job.Abort()
-		if err := r.Execute(r.ctx, p, job.Sinks()); err != nil {
-			return err
-		}
-		return job.Commit(r.ctx)
-	})
+	return inPrivate(t, func() error { return r.store(p) })
+}
+
+// store runs a plan whose roots write, and commits it.
+func (r *runner) store(p *plan.Plan) error {
+	job, err := write.Begin(r.ctx, r.Env.Env, p)
+	if err != nil {
+		return err
+	}
+	defer job.Abort()
+	if err := r.Execute(r.ctx, p, job.Sinks()); err != nil {
+		return err
+	}
+	return job.Commit(r.ctx)
 }
 
 func splitOutputs(outputs []*expr.Expr, partitionedBy []parse.ColumnDef) (stored, keys []*expr.Expr, err error) {

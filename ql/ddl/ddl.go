@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"hq/internal/fault"
@@ -20,8 +21,8 @@ import (
 // Env is what a statement is given.
 type Env struct {
 	write.Env
-	// Analyze turns a query into a plan that is not optimized yet.
-	Analyze func(context.Context, *parse.Query) (*plan.Plan, error)
+	// Analyze turns a query or an INSERT into a plan that is not optimized yet.
+	Analyze func(context.Context, parse.Statement) (*plan.Plan, error)
 	// Execute optimizes a plan, and runs it with a sink for each root.
 	Execute func(context.Context, *plan.Plan, []ops.Sink) error
 	// HasJars says that the session has added a jar, which may hold any SerDe.
@@ -83,11 +84,7 @@ func (r *runner) change(statement parse.Statement) error {
 	case *parse.Analyze:
 		return r.analyze(s)
 	case *parse.Load:
-		t, err := r.table(s.Table)
-		if err != nil {
-			return err
-		}
-		return write.Load(r.ctx, r.Env.Env, t, s)
+		return r.load(s)
 	}
 	return fault.Errorf(fault.Internal, "%T is not a statement of the catalog", statement)
 }
@@ -103,6 +100,8 @@ func Destroys(statement parse.Statement) bool {
 		}
 	case *parse.Load:
 		return s.Overwrite
+	case *parse.DFS:
+		return slices.ContainsFunc(s.Words, func(word string) bool { return word == "-rm" || word == "-rmr" || word == "-mv" || word == "-f" })
 	case *parse.AlterTable:
 		_, drops := s.Action.(*parse.DropPartitions)
 		return drops

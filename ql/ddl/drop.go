@@ -3,7 +3,6 @@ package ddl
 import (
 	"context"
 	"errors"
-	"os"
 
 	"hq/internal/conf"
 	"hq/internal/vfs"
@@ -39,7 +38,7 @@ func (r *runner) drop(t *catalog.Table, purge bool) error {
 		return tx.Drop(r.ctx)
 	})
 	if path, private := privateDirectory(t); private && err == nil {
-		return os.RemoveAll(path)
+		return vfs.RemoveScratch(path)
 	}
 	return err
 }
@@ -82,7 +81,7 @@ func DropTemporary(ctx context.Context, env Env) error {
 	tables, err := session.Temporaries(ctx)
 	for _, t := range tables {
 		if path, private := privateDirectory(t); private {
-			err = errors.Join(err, os.RemoveAll(path))
+			err = errors.Join(err, vfs.RemoveScratch(path))
 		} else {
 			err = errors.Join(err, (&runner{env, ctx}).drop(t, true))
 		}

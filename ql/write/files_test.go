@@ -192,7 +192,7 @@ func TestLoad(t *testing.T) {
 	p.wantError("LOAD DATA INPATH '$root/in/*.none' INTO TABLE t", "No files matching")
 	p.wantError("LOAD DATA INPATH '$root/in/a.txt' INTO TABLE q", "does not match the file format")
 	p.wantError("LOAD DATA INPATH '$root/warehouse/q' INTO TABLE t", "does not match the file format")
-	p.wantError("LOAD DATA INPATH '$root/in/a.txt' INTO TABLE p", "partition column k")
+	p.wantError("LOAD DATA INPATH '$root/in/a.txt' INTO TABLE p PARTITION (k)", "partition column k")
 	p.run("LOAD DATA LOCAL INPATH '$root/in/a.txt' INTO TABLE p PARTITION (k='c'); LOAD DATA INPATH '$root/in/*.{txt,csv}*' INTO TABLE p PARTITION (k='c')")
 	p.wantTree("warehouse/p/k=c", "a.txt", "a_copy_1.txt", "b.txt", "c.csv")
 	p.wantTree("in", "_SUCCESS", "d.txt._COPYING_", "sub/e.txt")

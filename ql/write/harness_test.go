@@ -193,7 +193,7 @@ func (s *statement) finish() (printed string, err error) {
 	}
 	result, err := ddl.Run(s.ctx, ddl.Env{
 		Env:     s.env,
-		Analyze: func(ctx context.Context, q *parse.Query) (*plan.Plan, error) { return s.analyze(ctx, q) },
+		Analyze: s.analyze,
 		Execute: func(_ context.Context, p *plan.Plan, sinks []ops.Sink) error {
 			if err := s.optimize(p); err != nil {
 				return err

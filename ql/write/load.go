@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"regexp"
 	"strings"
 
 	"hq/formats"
@@ -17,7 +16,7 @@ import (
 	"hq/ql/parse"
 )
 
-// Load runs LOAD DATA. With LOCAL it copies the files, and otherwise it moves them.
+// Load runs LOAD DATA into one directory with no buckets. With LOCAL it copies the files, and otherwise it moves them.
 func Load(ctx context.Context, env Env, t *catalog.Table, stmt *parse.Load) error {
 	if err := checkWritable(t); err != nil {
 		return err
@@ -30,6 +29,20 @@ func Load(ctx context.Context, env Env, t *catalog.Table, stmt *parse.Load) erro
 	l := loader{env: &env, table: t, stmt: stmt, part: t.NewPartition(name, 0), lease: &lease{env: &env}}
 	defer l.lease.finish(context.WithoutCancel(ctx))
 	return l.run(ctx)
+}
+
+// LoadSources returns the locations of the files that LOAD DATA names, for a caller that inserts their rows.
+func LoadSources(ctx context.Context, env Env, t *catalog.Table, stmt *parse.Load) ([]string, error) {
+	l := loader{env: &env, table: t, stmt: stmt, part: t.NewPartition("", 0)}
+	sources, err := l.findSources(ctx)
+	var files []string
+	for _, source := range sources {
+		if err := l.checkSource(ctx, source, t.Storage); err != nil {
+			return nil, err
+		}
+		files = append(files, source.loc)
+	}
+	return files, err
 }
 
 type loader struct {
@@ -125,10 +138,6 @@ func (l *loader) checkSource(ctx context.Context, source arrival, storage *forma
 	fsys := l.env.Warehouse.FS
 	if source.entry.Dir {
 		return fault.At(fault.Semantic, l.stmt.Pos, "Invalid path '%s': source contains directory: %s", l.stmt.Path, source.loc)
-	}
-	if storage.Buckets > 0 && !regexp.MustCompile(`^\d+_\d+`).MatchString(source.entry.Name) {
-		return fault.At(fault.Semantic, l.stmt.Pos, "%s is bucketed, and %s is not named as a bucket's file; load it into a plain table and INSERT from there",
-			l.table.FullName(), source.loc)
 	}
 	if l.stmt.Overwrite || !l.stmt.Local {
 		from, err := fsys.Resolve(ctx, source.loc)

@@ -7,7 +7,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -27,19 +26,6 @@ func everywhere(t *testing.T, test func(t *testing.T, hq, root string)) {
 	hq := buildHQ(t)
 	t.Run("local", func(t *testing.T) { test(t, hq, diskRoot(t)) })
 	t.Run("hdfs", func(t *testing.T) { test(t, hq, hdfsRoot(t)) })
-}
-
-func buildHQ(t *testing.T) string {
-	hq := filepath.Join(t.TempDir(), "hq")
-	if out, err := exec.Command("go", "build", "-o", hq, "hq/cmd/hq").CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
-	return hq
-}
-
-func command(t *testing.T, hq, root, script string) *exec.Cmd {
-	return exec.Command(hq, "-S", "-i", os.DevNull, "--hiveconf", "hive.log.dir="+t.TempDir(),
-		"--hiveconf", "hive.metastore.warehouse.dir="+root+"/warehouse", "-e", script)
 }
 
 func (p *process) wantNoStaging() {
