@@ -182,7 +182,7 @@ type hookedConn struct {
 }
 
 func (c hookedConn) Read(p []byte) (int, error) {
-	n, err := c.Conn.Read(p)
+	n, err := c.Conn.Read(p[:min(len(p), 4096)])
 	if err := c.hook(p[:n]); err != nil {
 		return 0, err
 	}
@@ -229,13 +229,14 @@ func TestBrokenDatanodesGiveNoWrongBytes(t *testing.T) {
 	file, err := f.Open(t.Context(), dir+"/a", vfs.UnknownSize)
 	check(t, err)
 	var faults atomic.Int64
-	var breaks atomic.Bool
+	var breaks, broken atomic.Bool
 	hook(f, func(p []byte) error {
-		if len(p) < 1000 || faults.Add(-1) < 0 {
-			return nil
+		if broken.Swap(false) { // within the packet that has the wrong byte
+			return io.ErrUnexpectedEOF
 		}
-		if p[len(p)/2]++; breaks.Load() {
-			return io.EOF
+		if len(p) >= 1000 && faults.Add(-1) >= 0 {
+			p[len(p)/2]++
+			broken.Store(breaks.Load())
 		}
 		return nil
 	})
@@ -312,6 +313,10 @@ func TestUmaskAndTrash(t *testing.T) {
 		if want.Owner, want.Group = f.user, "supergroup"; *entry.Access != want {
 			t.Errorf("%s has %v, want %v", loc, *entry.Access, want)
 		}
+	}
+	check(t, f.MkdirAll(t.Context(), dir+"/.Trash/Current/x"))
+	if entry, err := f.Stat(t.Context(), dir+"/.Trash/Current/x"); err != nil || entry.Access.Mode != 0o700 {
+		t.Errorf("a directory in a trash has %v, %v", entry.Access, err)
 	}
 	if trash, err := f.Trash(t.Context(), dir+"/not/yet"); err != nil || trash != os.Getenv("HQ_TEST_HDFS")+"/user/"+f.user+"/.Trash/Current" {
 		t.Errorf("the trash is %q, %v", trash, err)

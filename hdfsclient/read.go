@@ -150,5 +150,8 @@ func (f *FS) readBlocks(ctx context.Context, blocks []block, p []byte, offset in
 		_, err = reader.ReadAt(p, offset)
 		_ = reader.Close() // it was only read
 	}
+	if err == nil && s.broke.Load() { // the library keeps the part of a packet that came, unchecked
+		err = io.ErrUnexpectedEOF
+	}
 	return s.explain(err)
 }

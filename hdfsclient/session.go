@@ -30,6 +30,7 @@ type session struct {
 	answer  func(ctx context.Context, method string, request rpc.Message) (rpc.Message, error)
 	silence time.Duration // how long a datanode may make no progress
 	dials   atomic.Int64  // how many more connections the library may make
+	broke   atomic.Bool   // a read from a datanode has failed
 
 	replies bytes.Buffer // the library makes one call at a time
 	mu      sync.Mutex
@@ -113,25 +114,29 @@ func (s *session) dialDatanode(_ context.Context, network, address string) (net.
 		return nil, err
 	}
 	s.fs.reachable.Store(address, time.Now())
-	return &watchedConn{conn, s.silence, context.AfterFunc(s.ctx, func() { _ = conn.Close() })}, nil
+	return &watchedConn{conn, s, context.AfterFunc(s.ctx, func() { _ = conn.Close() })}, nil
 }
 
 // A watchedConn fails a read or write that makes no progress, and ends with its session.
 type watchedConn struct {
 	net.Conn
-	silence time.Duration
+	session *session
 	forget  func() bool
 }
 
 func (c *watchedConn) Read(p []byte) (int, error) {
-	if err := c.SetReadDeadline(time.Now().Add(c.silence)); err != nil {
+	if err := c.SetReadDeadline(time.Now().Add(c.session.silence)); err != nil {
 		return 0, err
 	}
-	return c.Conn.Read(p)
+	n, err := c.Conn.Read(p)
+	if err != nil {
+		c.session.broke.Store(true)
+	}
+	return n, err
 }
 
 func (c *watchedConn) Write(p []byte) (int, error) {
-	if err := c.SetWriteDeadline(time.Now().Add(c.silence)); err != nil {
+	if err := c.SetWriteDeadline(time.Now().Add(c.session.silence)); err != nil {
 		return 0, err
 	}
 	return c.Conn.Write(p)

@@ -42,6 +42,7 @@ func (s *Session) Set(name, value string) error {
 		s.variables[name] = value
 		return nil
 	default:
+		s.ownFiles.notice(key)
 		return s.settings.Set(key, value)
 	}
 }
@@ -142,6 +143,7 @@ func (s *Session) listSettings(withDefaults bool) []string {
 
 // reset returns the named settings, or all, to what the session started with. Variables stay.
 func (s *Session) reset(keys []string) error {
+	s.ownFiles.stale = s.ownFiles.router != nil
 	if len(keys) == 0 {
 		s.settings = s.engine.settings.Clone()
 	}

@@ -42,6 +42,10 @@ public class Cluster {
     home = Path.of(args[0]);
     ha = List.of(args).contains("ha");
     Map<String, String> shared = KEYTAB == null ? new HashMap<>() : security();
+    if (ha) {
+      shared.put("dfs.client.failover.proxy.provider." + SERVICE,
+          "org.apache.hadoop.hdfs.server.namenode.ha.ConfiguredFailoverProxyProvider");
+    }
     Configuration server = serverConfiguration();
     shared.forEach(server::set);
     UserGroupInformation.setConfiguration(server);
@@ -127,8 +131,6 @@ public class Cluster {
     if (ha) {
       conf.put("dfs.nameservices", SERVICE);
       conf.put("dfs.ha.namenodes." + SERVICE, "nn0,nn1");
-      conf.put("dfs.client.failover.proxy.provider." + SERVICE,
-          "org.apache.hadoop.hdfs.server.namenode.ha.ConfiguredFailoverProxyProvider");
     }
     for (int i = 0; i < cluster.getNumNameNodes(); i++) {
       NameNode node = cluster.getNameNode(i);

@@ -24,7 +24,7 @@ var order = strings.Fields(`
 	ops/udf ops/hashtable ops/order ops/udf/... ops/eval ops/spill ops/agg ops/window ops
 	ppr inputformat/acid inputformat
 	ql/parse ql/catalog ql/catalog/metastore/... ql/plan ql/analyze/... ql/optimize
-	ql/write ql/ddl ql/exec ql/yarn
+	ql/write ql/dfs ql/ddl ql/exec ql/yarn
 	ql
 	ql/sqldriver internal/hs2 internal/cli
 	cmd/hq conformance/... examples/...

@@ -23,6 +23,12 @@ type Resources struct {
 	Paths []string
 }
 
+// DFS is a command of Hadoop's file system shell, such as dfs -ls /data.
+type DFS struct {
+	At
+	Words []string
+}
+
 // CreateMacro is CREATE TEMPORARY MACRO Name (Params) Body.
 type CreateMacro struct {
 	At
@@ -54,6 +60,7 @@ type DescribeFunction struct {
 func (*Set) statementNode()              {}
 func (*Reset) statementNode()            {}
 func (*Resources) statementNode()        {}
+func (*DFS) statementNode()              {}
 func (*CreateMacro) statementNode()      {}
 func (*DropMacro) statementNode()        {}
 func (*ShowFunctions) statementNode()    {}

@@ -40,6 +40,31 @@ func parseCommand(text string) (command Statement, ok bool, err error) {
 	return command, command != nil, nil
 }
 
+// shellWords cuts text at blanks outside quotes, and drops the quotes (DfsProcessor.splitCmd).
+func shellWords(text string) (words []string) {
+	var word []byte
+	var quote byte
+	for _, c := range []byte(text) {
+		switch {
+		case quote == 0 && (c == '\'' || c == '"'):
+			quote = c
+			if word == nil {
+				word = []byte{} // '' is a word
+			}
+		case c == quote:
+			quote = 0
+		case quote != 0 || !isSpace(c):
+			word = append(word, c)
+		case word != nil:
+			words, word = append(words, string(word)), nil
+		}
+	}
+	if word != nil {
+		words = append(words, string(word))
+	}
+	return words
+}
+
 func commandOf(at At, verb, arguments string) Statement {
 	switch verb {
 	case "set":
@@ -54,6 +79,8 @@ func commandOf(at At, verb, arguments string) Statement {
 		return &Set{At: at, Key: strings.TrimSpace(key), Value: strings.TrimSpace(value), Assign: assign}
 	case "reset":
 		return &Reset{At: at, Keys: strings.Fields(strings.TrimPrefix(arguments, "-d "))}
+	case "dfs":
+		return &DFS{At: at, Words: shellWords(arguments)}
 	case "add", "list", "delete":
 		word, paths := cutWord(arguments)
 		kind := strings.TrimSuffix(strings.ToLower(word), "s")

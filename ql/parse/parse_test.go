@@ -164,7 +164,7 @@ func TestErrorsNameThePlaceAndTheCause(t *testing.T) {
 		{"\n update t set a = 1", fault.Semantic, "line 2:1 UPDATE is not supported"},
 		{"explain merge into t", fault.Semantic, "line 1:8 MERGE is not supported"},
 		{"delete from t", fault.Semantic, "DELETE is not supported"},
-		{"dfs -ls /*", fault.Semantic, "DFS is not supported"},
+		{"compile /*", fault.Semantic, "COMPILE is not supported"},
 		{"create temporary function f as 'C'", fault.Semantic, "CREATE TEMPORARY FUNCTION is not supported"},
 		{"select 1 from a natural join b", fault.Semantic, "NATURAL JOIN is not supported"},
 		{"create table t (a int) stored by 'H'", fault.Semantic, "STORED BY"},

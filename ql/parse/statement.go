@@ -5,7 +5,7 @@ import "strings"
 // refusedStatements are the starts of HiveQL statements that hq does not run.
 var refusedStatements = [...]string{
 	"update", "delete", "merge", "grant", "revoke", "import", "export", "repl", "lock", "unlock", "abort", "kill",
-	"commit", "rollback", "start transaction", "prepare", "execute", "reload", "compile", "dfs", "optimize",
+	"commit", "rollback", "start transaction", "prepare", "execute", "reload", "compile", "optimize",
 	"enable", "disable", "replace resource plan", "set role", "set autocommit",
 	"create function", "create temporary function", "drop function", "drop temporary function",
 	"create materialized view", "alter materialized view", "drop materialized view",
