@@ -123,6 +123,34 @@ func Ternary[A, B, C Value, R Fixed](c *Call, f func(A, B, C) (R, bool)) error {
 	return nil
 }
 
+// BindUnaryLoop is BindUnary for logic so short that a call for each row would outweigh it. The loop
+// sets every slot of dst. It also sees the slots of NULLs, which hold any value.
+func BindUnaryLoop[A, R Fixed](t, a *types.Type, loop func(dst []R, a []A)) func(*Call) error {
+	return bind(func(c *Call) error {
+		var first Column[A]
+		var res result[R]
+		c.Kernel = func(args []*vector.Vector, n int, out *vector.Vector) error {
+			loop(res.begin(args, n, out), first.Flat(args[0])[:n])
+			return res.end(c, out)
+		}
+		return nil
+	}, t, a)
+}
+
+// BindBinaryLoop is BindUnaryLoop for two arguments.
+func BindBinaryLoop[A, B, R Fixed](t, a, b *types.Type, loop func(dst []R, a []A, b []B)) func(*Call) error {
+	return bind(func(c *Call) error {
+		var first Column[A]
+		var second Column[B]
+		var res result[R]
+		c.Kernel = func(args []*vector.Vector, n int, out *vector.Vector) error {
+			loop(res.begin(args, n, out), first.Flat(args[0])[:n], second.Flat(args[1])[:n])
+			return res.end(c, out)
+		}
+		return nil
+	}, t, a, b)
+}
+
 // UnaryText adapts a function of one argument that appends its result, a string, to dst.
 // The bytes already in dst are other rows'. With false, it may return any slice.
 func UnaryText[A Value](c *Call, f func(dst []byte, a A) ([]byte, bool)) error {

@@ -25,10 +25,8 @@ const (
 
 // Days returns the DATE of a day of the proleptic Gregorian calendar. The month is from 1 to 12; the day may be any.
 func Days(year, month, day int) int64 {
-	y, m := uint64(int64(year)+shiftYears), uint64(month)
-	if m <= 2 {
-		y, m = y-1, m+12
-	}
+	early := uint64(month-3) >> 63 // 1 for January and February; no branch, since dates come in any order
+	y, m := uint64(int64(year)+shiftYears)-early, uint64(month)+12*early
 	century := y / 100
 	return int64(1461*y/4-century+century/4+(979*m-2919)/32) + int64(day) - 1 - shiftDays
 }
@@ -39,11 +37,8 @@ func Civil(days int64) (year, month, day int) {
 	century, inCentury := n/146097, uint32(n%146097)|3
 	y, dayOfYear := 100*century+uint64(inCentury/1461), inCentury%1461/4
 	packed := 2141*dayOfYear + 197913
-	year, month, day = int(int64(y)-shiftYears), int(packed>>16), int(packed&0xFFFF/2141)+1
-	if month > 12 {
-		return year + 1, month - 12, day
-	}
-	return year, month, day
+	early := (305 - dayOfYear) >> 31
+	return int(int64(y)-shiftYears) + int(early), int(packed>>16 - 12*early), int(packed&0xFFFF/2141) + 1
 }
 
 // IsLeap reports whether a year has a 29 February.
@@ -51,13 +46,12 @@ func IsLeap(year int) bool { return year&3 == 0 && (year%100 != 0 || year&15 == 
 
 // DaysIn returns the length of a month.
 func DaysIn(year, month int) int {
-	switch {
-	case month != 2:
-		return 30 + (month+month>>3)&1
-	case IsLeap(year):
+	const beyond28 = 0b11_10_11_10_11_11_10_11_10_11_00_11_00 // two bits for each month
+	days := 28 + beyond28>>(2*month&63)&3
+	if (month-2)|year&3 == 0 && IsLeap(year) {
 		return 29
 	}
-	return 28
+	return days
 }
 
 // Weekday returns the day of the week of a DATE, from 1 for Monday to 7.

@@ -90,15 +90,23 @@ func Wrap(kind Kind, x int64) int64 {
 // DoubleToInteger converts as Java does: NaN is zero, and other values stop at the ends of BIGINT or,
 // for a narrower kind, of INT, and then wrap.
 func DoubleToInteger(kind Kind, f float64) int64 {
+	if kind == KindBigInt {
+		return DoubleToBigInt(f)
+	}
+	return Wrap(kind, max(math.MinInt32, min(DoubleToBigInt(f), math.MaxInt32)))
+}
+
+// DoubleToBigInt is DoubleToInteger for a BIGINT.
+func DoubleToBigInt(f float64) int64 {
 	switch {
-	case math.IsNaN(f):
-		return 0
-	case kind != KindBigInt:
-		return Wrap(kind, int64(max(math.MinInt32, min(f, math.MaxInt32))))
 	case f >= 1<<63:
 		return math.MaxInt64
+	case f >= -1<<63:
+		return int64(f)
+	case f < 0:
+		return math.MinInt64
 	}
-	return int64(max(math.MinInt64, f))
+	return 0
 }
 
 // ParseBoolean reads "true" or "false" in any case, as LazyBoolean does; if extended, also 1, 0, t and f.

@@ -185,6 +185,11 @@ func ParseInstant(b []byte, zone *Zone) (Int128, bool) {
 // AppendDate appends a DATE.
 func AppendDate(dst []byte, days int64) []byte {
 	year, month, day := Civil(days)
+	return AppendCivil(dst, year, month, day)
+}
+
+// AppendCivil is AppendDate for the parts of a DATE.
+func AppendCivil(dst []byte, year, month, day int) []byte {
 	if uint(year) > 9999 {
 		sign := byte('+')
 		if year < 0 {
@@ -193,7 +198,7 @@ func AppendDate(dst []byte, days int64) []byte {
 		dst = append(AppendPadded(append(dst, sign), uint64(year), 4), '-')
 		return AppendPadded(append(AppendPadded(dst, uint64(month), 2), '-'), uint64(day), 2)
 	}
-	word := DigitPair(year/100) | DigitPair(year%100)<<16 | '-'<<32 | DigitPair(month)<<40 | '-'<<56
+	word := DigitPair(int(uint32(year)/100)) | DigitPair(int(uint32(year)%100))<<16 | '-'<<32 | DigitPair(month)<<40 | '-'<<56
 	return binary.LittleEndian.AppendUint16(binary.LittleEndian.AppendUint64(dst, word), uint16(DigitPair(day)))
 }
 

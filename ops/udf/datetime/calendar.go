@@ -37,7 +37,8 @@ func calendarFuncs() []*udf.Func {
 		{Name: "last_day", Usage: "last_day(date)", Doc: "The last day of the month, as a string.",
 			Examples: udf.Examples("last_day('2000-02-01')", "2000-02-29"),
 			Bind: udf.BindUnaryText(types.String, types.Date, func(dst []byte, date int64) ([]byte, bool) {
-				return types.AppendDate(dst, lastDay(date)), true
+				year, month, _ := types.Civil(date)
+				return types.AppendCivil(dst, year, month, types.DaysIn(year, month)), true
 			})},
 		{Name: "next_day", Usage: "next_day(date, weekday)", Bind: udf.BindBinaryText(types.String, types.Date, types.String, appendNextDay),
 			Doc:      "The first later day that is the weekday, as a string. The weekday is an English name, or its first two or three letters.",
@@ -60,11 +61,6 @@ func bindToDate(c *udf.Call) error {
 		c.Instead = c.Args[0]
 	}
 	return err
-}
-
-func lastDay(date int64) int64 {
-	year, month, day := types.Civil(date)
-	return date + int64(types.DaysIn(year, month)-day)
 }
 
 // addMonths is types.AddMonths, except that the last day of a month stays the last.
@@ -119,20 +115,37 @@ func bindMonthsBetween(c *udf.Call) error {
 	if err := c.Signature(types.Double, types.Timestamp, types.Timestamp, types.Boolean); err != nil {
 		return err
 	}
-	return udf.Ternary(c, func(end, start types.Int128, rounded int64) (float64, bool) {
-		endDate, startDate := types.DateOf(end), types.DateOf(start)
-		endYear, endMonth, endDay := types.Civil(endDate)
-		startYear, startMonth, startDay := types.Civil(startDate)
-		months := float64(12*(endYear-startYear) + endMonth - startMonth)
-		if endDay == startDay || endDay == types.DaysIn(endYear, endMonth) && startDay == types.DaysIn(startYear, startMonth) {
+	const digits = 8
+	if rounded, _ := c.Constant(2); rounded.Null || rounded.Int == 0 {
+		return udf.Ternary(c, func(end, start types.Int128, rounded int64) (float64, bool) {
+			months := monthsBetween(end, start)
+			if rounded != 0 {
+				months = numeric.Round(months, digits)
+			}
 			return months, true
+		})
+	}
+	c.Args = c.Args[:2]
+	return udf.BindBinaryLoop(nil, types.Timestamp, types.Timestamp, func(dst []float64, ends, starts []types.Int128) {
+		for i, end := range ends {
+			dst[i] = monthsBetween(end, starts[i])
 		}
-		seconds := end.Hi - start.Hi + (int64(endDay-startDay)-(endDate-startDate))*types.SecondsPerDay
-		if months += float64(seconds) / (31 * types.SecondsPerDay); rounded != 0 {
-			months = numeric.Round(months, 8)
+		for i, months := range dst { // a loop of its own, so that the divisions of several rows overlap
+			dst[i] = numeric.Round(months, digits)
 		}
-		return months, true
-	})
+	})(c)
+}
+
+func monthsBetween(end, start types.Int128) float64 {
+	endDate, startDate := types.DateOf(end), types.DateOf(start)
+	endYear, endMonth, endDay := types.Civil(endDate)
+	startYear, startMonth, startDay := types.Civil(startDate)
+	months := float64(12*(endYear-startYear) + endMonth - startMonth)
+	if endDay == startDay || min(endDay, startDay) >= 28 && endDay == types.DaysIn(endYear, endMonth) && startDay == types.DaysIn(startYear, startMonth) {
+		return months
+	}
+	seconds := end.Hi - start.Hi + (int64(endDay-startDay)-(endDate-startDate))*types.SecondsPerDay
+	return months + float64(seconds)/(31*types.SecondsPerDay)
 }
 
 func appendNextDay(dst []byte, date int64, name []byte) ([]byte, bool) {
@@ -153,13 +166,14 @@ func bindTrunc(c *udf.Call) error {
 		return numeric.BindTruncate(c)
 	}
 	return udf.BindBinaryText(types.String, types.Date, types.String, func(dst []byte, date int64, unit []byte) ([]byte, bool) {
+		year, month, _ := types.Civil(date)
 		switch string(unit) {
 		case "MONTH", "MON", "MM":
-			return types.AppendDate(dst, startOfMonths(date, 1)), true
+			return types.AppendCivil(dst, year, month, 1), true
 		case "QUARTER", "Q":
-			return types.AppendDate(dst, startOfMonths(date, 3)), true
+			return types.AppendCivil(dst, year, firstOfMonths(month, 3), 1), true
 		case "YEAR", "YYYY", "YY":
-			return types.AppendDate(dst, startOfMonths(date, 12)), true
+			return types.AppendCivil(dst, year, 1, 1), true
 		}
 		return dst, false
 	})(c)

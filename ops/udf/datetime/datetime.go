@@ -40,7 +40,7 @@ func thisYear(c *udf.Call) int {
 
 // A part is a number that a date, a time or an interval has.
 type part struct {
-	ofDate     func(days int64) int
+	ofDates    func(dst, dates []int64)
 	ofTime     func(t types.Int128) int
 	ofMonths   func(months int64) int64
 	ofDuration func(seconds int64) int64
@@ -55,20 +55,20 @@ func partFuncs() []*udf.Func {
 	}
 	return []*udf.Func{
 		entry("year", "The year of a date, or the years of an interval.", "2021", part{
-			ofDate:   func(days int64) int { year, _, _ := types.Civil(days); return max(year, 1-year) },
+			ofDates:  years,
 			ofMonths: func(months int64) int64 { return months / 12 }}),
 		entry("quarter", "The quarter of a date, from 1 to 4.", "3", part{
-			ofDate: func(days int64) int { _, month, _ := types.Civil(days); return (month + 2) / 3 }}),
+			ofDates: quarters}),
 		entry("month", "The month of a date, or the months of an interval beyond its years.", "8", part{
-			ofDate:   func(days int64) int { _, month, _ := types.Civil(days); return month },
+			ofDates:  monthsOfYear,
 			ofMonths: func(months int64) int64 { return months % 12 }}),
 		entry("day", "The day of the month of a date, or the days of an interval.", "9", part{
-			ofDate:     func(days int64) int { _, _, day := types.Civil(days); return day },
+			ofDates:    daysOfMonth,
 			ofDuration: func(seconds int64) int64 { return seconds / types.SecondsPerDay }}, "dayofmonth"),
 		entry("dayofweek", "The day of the week, from 1 for Sunday.", "2", part{
-			ofDate: func(days int64) int { return types.Weekday(days)%7 + 1 }, readsNumbers: true}),
+			ofDates: daysOfWeek, readsNumbers: true}),
 		entry("weekofyear", "The number of the week under ISO 8601.", "32", part{
-			ofDate: func(days int64) int { _, week := datepattern.ISOWeek(days); return week }, readsNumbers: true}),
+			ofDates: weeksOfYear, readsNumbers: true}),
 		entry("hour", "The hour of a time or an interval.", "10", part{
 			ofTime:     func(t types.Int128) int { hour, _, _ := types.Clock(t); return hour },
 			ofDuration: func(seconds int64) int64 { return seconds / 3600 % 24 }}),
@@ -78,6 +78,47 @@ func partFuncs() []*udf.Func {
 		entry("second", "The whole second of a time or an interval.", "12", part{
 			ofTime:     func(t types.Int128) int { _, _, second := types.Clock(t); return second },
 			ofDuration: func(seconds int64) int64 { return seconds % 60 }}),
+	}
+}
+
+func years(dst, dates []int64) {
+	for i, date := range dates {
+		year, _, _ := types.Civil(date)
+		dst[i] = int64(max(year, 1-year))
+	}
+}
+
+func quarters(dst, dates []int64) {
+	for i, date := range dates {
+		_, month, _ := types.Civil(date)
+		dst[i] = int64(month+2) / 3
+	}
+}
+
+func monthsOfYear(dst, dates []int64) {
+	for i, date := range dates {
+		_, month, _ := types.Civil(date)
+		dst[i] = int64(month)
+	}
+}
+
+func daysOfMonth(dst, dates []int64) {
+	for i, date := range dates {
+		_, _, day := types.Civil(date)
+		dst[i] = int64(day)
+	}
+}
+
+func daysOfWeek(dst, dates []int64) {
+	for i, date := range dates {
+		dst[i] = int64(types.Weekday(date)%7 + 1)
+	}
+}
+
+func weeksOfYear(dst, dates []int64) {
+	for i, date := range dates {
+		_, week := datepattern.ISOWeek(date)
+		dst[i] = int64(week)
 	}
 }
 
@@ -98,50 +139,59 @@ func (p part) bind(c *udf.Call) error {
 	case p.ofTime != nil:
 		return udf.BindUnary(nil, types.Timestamp, func(t types.Int128) (int64, bool) { return int64(p.ofTime(t)), true })(c)
 	}
-	return udf.BindUnary(nil, types.Date, func(days int64) (int64, bool) { return int64(p.ofDate(days)), true })(c)
+	return udf.BindUnaryLoop(nil, types.Date, p.ofDates)(c)
 }
 
-// startOfMonths returns the first day of the year, quarter or month, given as 12, 3 or 1, that holds a DATE.
-func startOfMonths(days int64, months int) int64 {
-	year, month, _ := types.Civil(days)
-	return types.Days(year, month-int(uint8(month-1)%uint8(months)), 1)
+// firstOfMonths returns the first month of the year, quarter or month, given as 12, 3 or 1, that holds a month.
+func firstOfMonths(month int, length uint8) int { return month - int(uint8(month-1)%length) }
+
+// floorSeconds is small enough to be inlined, and so divides by a constant.
+func floorSeconds(dst, times []types.Int128, length int64) {
+	const monday = 4 * types.SecondsPerDay
+	for i, t := range times {
+		dst[i] = types.Int128{Hi: t.Hi - types.FloorMod(t.Hi-monday, length)}
+	}
+}
+
+func floorMonths(dst, times []types.Int128, length uint8) {
+	for i, t := range times {
+		year, month, _ := types.Civil(types.DateOf(t))
+		dst[i] = types.Midnight(types.Days(year, firstOfMonths(month, length), 1))
+	}
 }
 
 func floorFuncs() []*udf.Func {
-	entry := func(unit, result string, floor func(t types.Int128) types.Int128) *udf.Func {
+	entry := func(unit, result string, floor func(dst, times []types.Int128)) *udf.Func {
 		return &udf.Func{Name: "floor_" + unit, Usage: "floor(t TO " + unit + ")", Doc: "The start of the " + unit + " that holds a timestamp.",
 			Examples: udf.Examples("floor_"+unit+"(timestamp '2021-08-12 10:11:12.5')", result),
 			Bind:     func(c *udf.Call) error { return bindFloor(c, floor) }}
 	}
-	months := func(n int) func(types.Int128) types.Int128 {
-		return func(t types.Int128) types.Int128 { return types.Midnight(startOfMonths(types.DateOf(t), n)) }
-	}
-	seconds := func(n int64) func(types.Int128) types.Int128 {
-		const monday = 4 * types.SecondsPerDay
-		return func(t types.Int128) types.Int128 { return types.Int128{Hi: t.Hi - types.FloorMod(t.Hi-monday, n)} }
-	}
 	return []*udf.Func{
-		entry("year", "2021-01-01 00:00:00", months(12)),
-		entry("quarter", "2021-07-01 00:00:00", months(3)),
-		entry("month", "2021-08-01 00:00:00", months(1)),
-		entry("week", "2021-08-09 00:00:00", seconds(7*types.SecondsPerDay)),
-		entry("day", "2021-08-12 00:00:00", seconds(types.SecondsPerDay)),
-		entry("hour", "2021-08-12 10:00:00", seconds(3600)),
-		entry("minute", "2021-08-12 10:11:00", seconds(60)),
-		entry("second", "2021-08-12 10:11:12", seconds(1)),
+		entry("year", "2021-01-01 00:00:00", func(dst, times []types.Int128) { floorMonths(dst, times, 12) }),
+		entry("quarter", "2021-07-01 00:00:00", func(dst, times []types.Int128) { floorMonths(dst, times, 3) }),
+		entry("month", "2021-08-01 00:00:00", func(dst, times []types.Int128) { floorMonths(dst, times, 1) }),
+		entry("week", "2021-08-09 00:00:00", func(dst, times []types.Int128) { floorSeconds(dst, times, 7*types.SecondsPerDay) }),
+		entry("day", "2021-08-12 00:00:00", func(dst, times []types.Int128) { floorSeconds(dst, times, types.SecondsPerDay) }),
+		entry("hour", "2021-08-12 10:00:00", func(dst, times []types.Int128) { floorSeconds(dst, times, 3600) }),
+		entry("minute", "2021-08-12 10:11:00", func(dst, times []types.Int128) { floorSeconds(dst, times, 60) }),
+		entry("second", "2021-08-12 10:11:12", func(dst, times []types.Int128) { floorSeconds(dst, times, 1) }),
 		{Name: "tumbling_window", Usage: "tumbling_window(t, interval[, origin])", Bind: bindTumblingWindow,
 			Doc:      "The start of the window that holds t, among windows of equal length that start at origin, or at 1970.",
 			Examples: udf.Examples("tumbling_window(timestamp '2021-08-12 10:11:12', interval '5' minute)", "2021-08-12 10:10:00")},
 	}
 }
 
-func bindFloor(c *udf.Call, floor func(types.Int128) types.Int128) error {
+func bindFloor(c *udf.Call, floor func(dst, times []types.Int128)) error {
 	if len(c.Args) == 1 && c.Args[0].Type.Kind == types.KindTimestampLocal {
-		zone := types.NewZone(c.Env.Zone)
+		zone, wall := types.NewZone(c.Env.Zone), make([]types.Int128, 1)
 		c.Returns(types.TimestampLocal)
-		return udf.Unary(c, func(t types.Int128) (types.Int128, bool) { return zone.Instant(floor(zone.Wall(t))), true })
+		return udf.Unary(c, func(t types.Int128) (types.Int128, bool) {
+			wall[0] = zone.Wall(t)
+			floor(wall, wall)
+			return zone.Instant(wall[0]), true
+		})
 	}
-	return udf.BindUnary(types.Timestamp, types.Timestamp, func(t types.Int128) (types.Int128, bool) { return floor(t), true })(c)
+	return udf.BindUnaryLoop(types.Timestamp, types.Timestamp, floor)(c)
 }
 
 func millis(t types.Int128) int64 { return t.Hi*1000 + int64(t.Lo/1e6) }

@@ -21,12 +21,12 @@ func integerFuncs() []*udf.Func {
 			Doc:      "A number of 64 bits in another base, from 2 to 36. It is unsigned unless to is negative.",
 			Examples: udf.Examples("conv('ff', 16, 10)", "255", "conv('-10', 10, -2)", "-1010")},
 		{Name: "shiftleft", Usage: "shiftleft(n, bits)", Doc: "An INT or BIGINT shifted left. The count wraps at its width.",
-			Examples: udf.Examples("shiftleft(1, 4)", "16"), Bind: bindShift(func(x int64, count, _ uint) int64 { return x << count })},
+			Examples: udf.Examples("shiftleft(1, 4)", "16"), Bind: bindShift(shiftLeft)},
 		{Name: "shiftright", Usage: "shiftright(n, bits)", Doc: "An INT or BIGINT shifted right, keeping its sign.",
-			Examples: udf.Examples("shiftright(-16, 2)", "-4"), Bind: bindShift(func(x int64, count, _ uint) int64 { return x >> count })},
+			Examples: udf.Examples("shiftright(-16, 2)", "-4"), Bind: bindShift(shiftRight)},
 		{Name: "shiftrightunsigned", Usage: "shiftrightunsigned(n, bits)", Doc: "An INT or BIGINT shifted right, filling with zeros.",
 			Examples: udf.Examples("shiftrightunsigned(-16, 2)", "1073741820"),
-			Bind:     bindShift(func(x int64, count, unused uint) int64 { return int64(uint64(x) << unused >> unused >> count) })},
+			Bind:     bindShift(shiftRightUnsigned)},
 	}
 }
 
@@ -41,17 +41,33 @@ func factorial(n int64) (int64, bool) {
 	return product, true
 }
 
+func shiftLeft(dst, xs, counts []int64, unused uint) {
+	for i, x := range xs {
+		dst[i] = x << (uint(counts[i]) & (63 - unused) & 63) << (unused & 63) >> (unused & 63)
+	}
+}
+
+func shiftRight(dst, xs, counts []int64, unused uint) {
+	for i, x := range xs {
+		dst[i] = x >> (uint(counts[i]) & (63 - unused) & 63)
+	}
+}
+
+func shiftRightUnsigned(dst, xs, counts []int64, unused uint) {
+	for i, x := range xs {
+		dst[i] = int64(uint64(x)<<(unused&63)>>(uint(counts[i])&(63-unused)&63)) >> (unused & 63)
+	}
+}
+
 // bindShift binds a shift, which is told how many of the 64 bits the type lacks.
-func bindShift(shift func(x int64, count, unused uint) int64) func(*udf.Call) error {
+func bindShift(shift func(dst, xs, counts []int64, unused uint)) func(*udf.Call) error {
 	return func(c *udf.Call) error {
 		t := types.Int
 		if len(c.Args) > 0 && c.Args[0].Type.Kind == types.KindBigInt {
 			t = types.BigInt
 		}
 		unused := types.UnusedBits(t.Kind)
-		return udf.BindBinary(t, t, types.Int, func(x, count int64) (int64, bool) {
-			return types.Wrap(t.Kind, shift(x, uint(count)&(63-unused), unused)), true
-		})(c)
+		return udf.BindBinaryLoop(t, t, types.Int, func(dst, xs, counts []int64) { shift(dst, xs, counts, unused) })(c)
 	}
 }
 

@@ -29,9 +29,9 @@ func roundingFuncs() []*udf.Func {
 			Examples: udf.Examples("round(2.5)", "3", "round(1.005D, 2)", "1.01", "round(1250, -2)", "1300", "round(1.0 / 3, 10)", "0.3333333333")},
 		{Name: "bround", Usage: "bround(x[, digits])", Bind: func(c *udf.Call) error { return bindRound(c, halfEven) },
 			Doc: "As round, but a half goes to the even neighbour.", Examples: udf.Examples("bround(2.5)", "2", "bround(8.35, 1)", "8.4")},
-		{Name: "floor", Usage: "floor(x)", Bind: func(c *udf.Call) error { return bindWhole(c, downward, math.Floor) },
+		{Name: "floor", Usage: "floor(x)", Bind: func(c *udf.Call) error { return bindWhole(c, downward, floors) },
 			Doc: "The greatest whole number that is not above x.", Examples: udf.Examples("floor(-1.5)", "-2")},
-		{Name: "ceil", Aliases: []string{"ceiling"}, Usage: "ceil(x)", Bind: func(c *udf.Call) error { return bindWhole(c, upward, math.Ceil) },
+		{Name: "ceil", Aliases: []string{"ceiling"}, Usage: "ceil(x)", Bind: func(c *udf.Call) error { return bindWhole(c, upward, ceilings) },
 			Doc: "The least whole number that is not below x.", Examples: udf.Examples("ceil(1.2D)", "2")},
 	}
 }
@@ -64,7 +64,19 @@ func dropDigits(a types.Int128, n int, m mode) types.Int128 {
 	return whole
 }
 
-func bindWhole(c *udf.Call, m mode, round func(float64) float64) error {
+func floors(dst []int64, xs []float64) {
+	for i, x := range xs {
+		dst[i] = types.DoubleToBigInt(math.Floor(x))
+	}
+}
+
+func ceilings(dst []int64, xs []float64) {
+	for i, x := range xs {
+		dst[i] = types.DoubleToBigInt(math.Ceil(x))
+	}
+}
+
+func bindWhole(c *udf.Call, m mode, round func([]int64, []float64)) error {
 	if err := c.Arity(1, 1); err != nil {
 		return err
 	}
@@ -76,9 +88,7 @@ func bindWhole(c *udf.Call, m mode, round func(float64) float64) error {
 		c.Returns(types.Decimal(min(t.Precision-t.Scale+1, types.MaxPrecision), 0))
 		return udf.Unary(c, func(a types.Int128) (types.Int128, bool) { return dropDigits(a, t.Scale, m), true })
 	}
-	return udf.BindUnary(types.BigInt, types.Double, func(x float64) (int64, bool) {
-		return types.DoubleToInteger(types.KindBigInt, round(x)), true
-	})(c)
+	return udf.BindUnaryLoop(types.BigInt, types.Double, round)(c)
 }
 
 // mostDigits is beyond any count of digits that can matter.
@@ -148,12 +158,20 @@ func Round(x float64, digits int) float64 { return roundPrinted(x, digits, halfU
 // roundPrinted rounds the digits that x prints as, as BigDecimal.valueOf sees it. There is no negative zero.
 func roundPrinted(x float64, digits int, m mode) float64 {
 	if 0 <= digits && digits <= types.NarrowPrecision && m != towardZero {
-		// Away from a half, the error of the product cannot change the rounding.
-		unit := float64(types.Pow10[digits])
-		if nearest := math.Floor(x*unit + 0.5); math.Abs(nearest) < 1e13 && math.Abs(x*unit-nearest) < 0.49 {
-			return nearest / unit
+		// A half of so few digits is what the DOUBLE nearest to it prints as, so x can be compared with that.
+		size, unit := math.Abs(x), float64(types.Pow10[digits])
+		if size*unit < 1e13 {
+			whole := int64(size * unit)
+			half := (float64(whole) + 0.5) / unit
+			whole += udf.Truth(size > half) | udf.Truth(size == half)&(udf.Truth(m == halfUp)|whole)
+			return math.Copysign(float64(whole)/unit, x) + 0
 		}
 	}
+	return roundDigits(x, digits, m)
+}
+
+// roundDigits is roundPrinted by way of the text.
+func roundDigits(x float64, digits int, m mode) float64 {
 	if math.IsNaN(x) || math.IsInf(x, 0) {
 		return x
 	}

@@ -72,19 +72,42 @@ func bindShift(direction int) func(*udf.Call) error {
 	}
 }
 
+// A picker appends rows of a source to out, many at a time.
+type picker struct {
+	source, out *vector.Vector
+	rows        []uint32
+}
+
+func (p *picker) pick(row int) {
+	if p.rows = append(p.rows, uint32(row)); len(p.rows) == vector.BatchRows {
+		p.flush()
+	}
+}
+
+// flush appends the rows picked so far. It must come before anything else is appended to out.
+func (p *picker) flush() {
+	if len(p.rows) > 0 {
+		p.out.AppendRows(p.source, p.rows)
+		p.rows = p.rows[:0]
+	}
+}
+
 func shift(w *udf.WindowRows, distance int, out *vector.Vector) {
 	from := candidatesOf(w.Args[0], w.IgnoreNulls && distance != 0)
+	picked := picker{source: w.Args[0], out: out}
 	for i := range w.N {
 		n := from.before(uint32(i)) + distance
 		if distance > 0 {
 			n = from.before(uint32(i+1)) + distance - 1
 		}
 		if row, ok := from.nth(n, w.Partition[i]); ok {
-			out.AppendRow(w.Args[0], row)
+			picked.pick(row)
 		} else {
+			picked.flush()
 			out.AppendRow(w.Args[2], i)
 		}
 	}
+	picked.flush()
 }
 
 // bindEdge binds last_value or first_value.
@@ -101,17 +124,20 @@ func bindEdge(last bool) func(*udf.Call) error {
 		}
 		c.WindowKernel = func(w *udf.WindowRows, out *vector.Vector) error {
 			from := candidatesOf(w.Args[0], w.IgnoreNulls || skipNulls.Int != 0)
+			picked := picker{source: w.Args[0], out: out}
 			for _, frame := range w.Frame {
 				n := from.before(frame.Off)
 				if last {
 					n = from.before(frame.Off+frame.Len) - 1
 				}
 				if row, ok := from.nth(n, frame); ok {
-					out.AppendRow(w.Args[0], row)
+					picked.pick(row)
 				} else {
+					picked.flush()
 					out.AppendNull()
 				}
 			}
+			picked.flush()
 			return nil
 		}
 		return nil
