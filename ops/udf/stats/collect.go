@@ -1,6 +1,8 @@
 package stats
 
 import (
+	"slices"
+
 	"hq/internal/fault"
 	"hq/ops/udf"
 	"hq/vector"
@@ -17,14 +19,25 @@ type lists[T any] struct {
 func (l *lists[T]) add(group uint32, x T) {
 	list := &l.of[group]
 	if len(*list) == cap(*list) {
-		l.enlarge(list)
+		l.enlarge(list, 1)
 	}
 	*list = append(*list, x)
 }
 
-func (l *lists[T]) enlarge(list *[]T) {
+// extend lengthens a list by n, and returns the new places.
+func (l *lists[T]) extend(group uint32, n int) []T {
+	list := &l.of[group]
+	before := len(*list)
+	if before+n > cap(*list) {
+		l.enlarge(list, n)
+	}
+	*list = (*list)[:before+n]
+	return (*list)[before:]
+}
+
+func (l *lists[T]) enlarge(list *[]T, n int) {
 	const first, mostFromSlab, slabSize = 4, 64, 1024
-	size := max(first, 2*cap(*list))
+	size := max(first, 2*cap(*list), len(*list)+n)
 	if size > mostFromSlab {
 		l.capacity += size - cap(*list)
 		*list = append(make([]T, 0, size), *list...)
@@ -69,7 +82,11 @@ type unnester struct{ rows, groups []uint32 }
 
 // unnest sets the row in the children of each element, and its group.
 func (u *unnester) unnest(groups []uint32, states *vector.Vector) {
-	u.rows, u.groups = u.rows[:0], u.groups[:0]
+	total := 0
+	for _, span := range states.Spans[:len(groups)] {
+		total += int(span.Len)
+	}
+	u.rows, u.groups = slices.Grow(u.rows[:0], total), slices.Grow(u.groups[:0], total)
 	for i, group := range groups {
 		for e, to := states.Elems(i); e < to; e++ {
 			u.rows, u.groups = append(u.rows, uint32(e)), append(u.groups, group)
@@ -110,8 +127,14 @@ func (b *bag) contents() (*vector.Vector, [][]uint32) { return b.values, b.membe
 func (b *bag) size() int64                            { return b.values.Size() + b.members.size(4) }
 
 func (b *bag) add(groups []uint32, v *vector.Vector) {
-	for i, group := range groups {
-		b.members.add(group, uint32(b.values.N+i))
+	for from, to := 0, 0; from < len(groups); from = to { // merged states come as runs of one group
+		for to = from + 1; to < len(groups) && groups[to] == groups[from]; {
+			to++
+		}
+		places := b.members.extend(groups[from], to-from)
+		for i := range places {
+			places[i] = uint32(b.values.N + from + i)
+		}
 	}
 	b.values.AppendRange(v, 0, len(groups))
 }
@@ -167,7 +190,11 @@ func (a *collector) Partial(groups []uint32, out *vector.Vector) error { return 
 
 func (a *collector) Final(groups []uint32, out *vector.Vector) error {
 	values, members := a.contents()
-	rows := a.unnester.rows[:0]
+	total := 0
+	for _, group := range groups {
+		total += len(members[group])
+	}
+	rows := slices.Grow(a.unnester.rows[:0], total)
 	out.Resize(len(groups))
 	for i, group := range groups {
 		out.Spans[i] = vector.Span{Off: uint32(len(rows)), Len: uint32(len(members[group]))}
@@ -176,28 +203,4 @@ func (a *collector) Final(groups []uint32, out *vector.Vector) error {
 	a.unnester.rows = rows
 	out.Kids[0].AppendRows(values, rows)
 	return checkBytes(out)
-}
-
-// A distinctCounter gives the size of a set, counted from a number.
-type distinctCounter struct {
-	*collector
-	from int
-}
-
-func bindDistinctCount(c *udf.Call) error {
-	if err := c.Signature(types.BigInt, nil); err != nil {
-		return err
-	}
-	t := c.Args[0].Type
-	c.StateType = types.Array(t)
-	c.NewAccumulator = func() udf.Accumulator { return distinctCounter{collector: newSetCollector(t)} }
-	return nil
-}
-
-func (a distinctCounter) Final(groups []uint32, out *vector.Vector) error {
-	_, members := a.contents()
-	for _, group := range groups {
-		out.AppendInt(int64(a.from + len(members[group])))
-	}
-	return nil
 }

@@ -6,6 +6,7 @@ import (
 
 	"hq/ops/order"
 	"hq/vector"
+	"hq/vector/mem"
 	"hq/vector/types"
 )
 
@@ -68,8 +69,7 @@ func (d *distribution) binsOf(group uint32) []bin {
 	return nil
 }
 
-func (d *distribution) add(group uint32, x float64) {
-	d.waiting.add(group, x)
+func (d *distribution) foldIfLong(group uint32) {
 	if n := len(d.waiting.of[group]); n >= d.foldAt && n >= 8*len(d.binsOf(group)) {
 		d.fold(group)
 	}
@@ -78,9 +78,15 @@ func (d *distribution) add(group uint32, x float64) {
 func (d *distribution) Update(groups []uint32, args []*vector.Vector) error {
 	v := args[d.argument].Flatten(d.input)
 	for i, group := range groups {
-		if !v.Nulls.Has(i) {
-			d.add(group, v.Floats[i])
+		if v.Nulls.Has(i) {
+			continue
 		}
+		if list := &d.waiting.of[group]; len(*list) < min(cap(*list), d.foldAt) {
+			*list = append(*list, v.Floats[i])
+			continue
+		}
+		d.foldIfLong(group)
+		d.waiting.add(group, v.Floats[i])
 	}
 	return nil
 }
@@ -191,7 +197,7 @@ func (d *distribution) Partial(groups []uint32, out *vector.Vector) error {
 		bins.EndList(first)
 
 		values := waiting.Kids[0]
-		first, values.Floats = values.N, append(values.Floats, d.waiting.of[group]...)
+		first, values.Floats = values.N, append(mem.Grow(values.Floats, len(d.waiting.of[group])), d.waiting.of[group]...)
 		values.N = len(values.Floats)
 		waiting.EndList(first)
 		out.Kids[2].AppendInt(int64(d.blurs[group]))
@@ -208,9 +214,8 @@ func (d *distribution) Merge(groups []uint32, states *vector.Vector) error {
 			d.join(group, d.added)
 		}
 		from, to := waiting.Elems(i)
-		for _, x := range waiting.Kids[0].Floats[from:to] {
-			d.add(group, x)
-		}
+		copy(d.waiting.extend(group, to-from), waiting.Kids[0].Floats[from:to])
+		d.foldIfLong(group)
 	}
 	return nil
 }

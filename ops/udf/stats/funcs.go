@@ -16,8 +16,8 @@ func Funcs() []*udf.Func {
 			Examples: udf.Examples("collect_list('a')", `["a"]`), Bind: bindCollect(newCollector)},
 		{Name: "collect_set", Usage: "collect_set(x)", Doc: "An array of the distinct values that are not NULL, in order of first appearance.",
 			Examples: udf.Examples("collect_set(CAST(NULL AS INT))", "[]"), Bind: bindCollect(newSetCollector)},
-		{Name: "approx_distinct", Usage: "approx_distinct(x)", Doc: "The number of distinct values that are not NULL. It is exact.",
-			Examples: udf.Examples("approx_distinct('a')", "1"), Bind: bindDistinctCount},
+		{Name: "approx_distinct", Usage: "approx_distinct(x)", Doc: "The number of distinct values that are not NULL. It is exact up to 1,024, and beyond that an estimate with a standard error under 1%.",
+			Examples: udf.Examples("approx_distinct('a')", "1"), Bind: bindSketch},
 
 		{Name: "var_pop", Aliases: []string{"variance"}, Usage: "var_pop(x)", Doc: "The variance of a population.",
 			Examples: udf.Examples("var_pop(5)", "0.0"), Bind: bindSpread(0, unchanged)},

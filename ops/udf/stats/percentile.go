@@ -100,22 +100,30 @@ func bindExact(c *udf.Call, value, fraction int, descending bool, between blend)
 			bins = d.allBins(group)
 			n = int(totalWeight(bins))
 		}
-		at := func(rank float64) float64 {
-			if descending {
-				rank = float64(n-1) - rank
-			}
+		// neighbours returns the values of a rank and of the same or the next.
+		neighbours := func(low, high int) (float64, float64) {
 			if bins != nil {
-				return bins[binAt(bins, rank)].x
+				return bins[binAt(bins, float64(low))].x, bins[binAt(bins, float64(high))].x
 			}
-			return selectNth(values, int(rank))
+			x := selectNth(values, low)
+			if high == low {
+				return x, x
+			}
+			return x, slices.Min(values[high:])
 		}
 		appendEach(out, ps, func(p float64) float64 {
 			position := float64(n-1) * p
-			lower := at(math.Floor(position))
-			if position == math.Floor(position) {
+			low, high := int(position), int(math.Ceil(position))
+			var lower, upper float64
+			if descending {
+				upper, lower = neighbours(n-1-high, n-1-low)
+			} else {
+				lower, upper = neighbours(low, high)
+			}
+			if low == high {
 				return lower
 			}
-			return between(position, lower, at(math.Ceil(position)))
+			return between(position, lower, upper)
 		})
 	}
 	c.StateType = distributionState()
@@ -133,7 +141,8 @@ func binAt(bins []bin, rank float64) (i int) {
 	return i
 }
 
-// selectNth returns the value of a rank among values, of which none is NaN, and reorders them.
+// selectNth returns the value of a rank among values, of which none is NaN, and moves the
+// greater ones after that place.
 func selectNth(values []float64, rank int) float64 {
 	for tries := 2 * bits.Len(uint(len(values))); len(values) > 12 && tries > 0; tries-- {
 		a, b, c := values[len(values)/4], values[len(values)/2], values[len(values)*3/4]

@@ -73,7 +73,7 @@ func bindRank(t *types.Type, result func(*ranks) float64) func(*udf.Call) error 
 
 // A denseRanker collects the distinct keys that come before the hypothetical row.
 type denseRanker struct {
-	distinctCounter
+	*collector
 	orders []keyOrder
 	keys   *vector.Vector
 }
@@ -91,7 +91,15 @@ func bindDenseRank(c *udf.Call) error {
 	c.Returns(types.BigInt)
 	c.StateType = types.Array(key)
 	c.NewAccumulator = func() udf.Accumulator {
-		return &denseRanker{distinctCounter{newSetCollector(key), 1}, orders, vector.New(key)}
+		return &denseRanker{newSetCollector(key), orders, vector.New(key)}
+	}
+	return nil
+}
+
+func (a *denseRanker) Final(groups []uint32, out *vector.Vector) error {
+	_, members := a.contents()
+	for _, group := range groups {
+		out.AppendInt(int64(1 + len(members[group])))
 	}
 	return nil
 }

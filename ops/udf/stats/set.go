@@ -1,8 +1,8 @@
 package stats
 
 import (
-	"hash/maphash"
 	"math/bits"
+	"math/rand/v2"
 
 	"hq/ops/udf/internal/distinct"
 	"hq/vector"
@@ -18,7 +18,7 @@ type set struct {
 	// Open addressing. A slot is the upper half of a hash, which also places it, and a value's row plus one.
 	slots []uint64
 	shift uint
-	seed  maphash.Seed
+	seed  uint64
 
 	input   *vector.Vector
 	hashes  []uint64
@@ -27,7 +27,7 @@ type set struct {
 }
 
 func newSet(t *types.Type) *set {
-	return &set{bag: bag{values: vector.New(t)}, seed: maphash.MakeSeed(), input: vector.New(t)}
+	return &set{bag: bag{values: vector.New(t)}, seed: rand.Uint64(), input: vector.New(t)}
 }
 
 func (s *set) size() int64 { return s.bag.size() + int64(4*cap(s.owners)+8*cap(s.slots)) }

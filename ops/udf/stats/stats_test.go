@@ -128,3 +128,28 @@ func TestApproximatePercentileOfManyValuesIsCloseSteadyAndSmall(t *testing.T) {
 		t.Errorf("the state has %d bytes", states.Size())
 	}
 }
+
+func TestApproximateDistinctIsExactForFewAndCloseSteadyAndSmallForMany(t *testing.T) {
+	for _, typ := range []*types.Type{types.BigInt, types.Double, types.String, types.Decimal(30, 2)} {
+		for _, n := range []int{0, 1, 5, 1024, 1025, 5000, 40000, 200000} {
+			x := vector.New(typ)
+			x.AppendNull()
+			for i := range n + n/2 {
+				value, _ := types.ParseValue(typ, strconv.Itoa(i%n*1000))
+				x.AppendValue(value)
+			}
+			call, groups := udftest.MustBind(t, "approx_distinct", x), make([]uint32, x.N)
+			got := aggregate(t, call, groups, 1, 1).Ints[0]
+			if miss := math.Abs(float64(got) - float64(n)); miss > 0.03*float64(n) || n <= 1024 && miss > 0 {
+				t.Errorf("%s: got %d, want %d", typ, got, n)
+			}
+			if other := aggregate(t, call, groups, 1, 13).Ints[0]; other != got {
+				t.Errorf("%s: got %d, but %d in pieces", typ, got, other)
+			}
+			a := call.NewAccumulator()
+			if a.Grow(1); a.Update(groups, call.Vectors) != nil || a.Size() > 64<<10 {
+				t.Errorf("%s: %d values take %d bytes", typ, n, a.Size())
+			}
+		}
+	}
+}

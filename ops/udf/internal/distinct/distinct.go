@@ -3,9 +3,9 @@
 package distinct
 
 import (
-	"hash/maphash"
+	"encoding/binary"
 	"math"
-	"math/bits"
+	"math/rand/v2"
 
 	"hq/vector"
 	"hq/vector/types"
@@ -24,7 +24,7 @@ type member struct {
 type Set struct {
 	members []member
 	slots   []int32 // of a large set: one more than the index of a member, or zero
-	seed    maphash.Seed
+	seed    uint64
 }
 
 // Clear empties the set, and keeps its memory.
@@ -76,8 +76,8 @@ func (s *Set) find(v *vector.Vector, i int) (index, slot int) {
 }
 
 func (s *Set) rehash() {
-	if s.seed == (maphash.Seed{}) {
-		s.seed = maphash.MakeSeed()
+	if s.seed == 0 {
+		s.seed = rand.Uint64()
 	}
 	s.slots = vector.Resized(s.slots, max(64, 4*len(s.slots)))
 	clear(s.slots)
@@ -87,17 +87,17 @@ func (s *Set) rehash() {
 	}
 }
 
-// HashAll sets a hash for each row of a flat vector that has no NULL. It is the same for rows that are Equal.
-func HashAll(hashes []uint64, seed maphash.Seed, v *vector.Vector) {
+// HashAll sets a hash for each row of a flat vector that has no NULL. It is the same for rows that are Equal,
+// and under one seed in every process.
+func HashAll(hashes []uint64, seed uint64, v *vector.Vector) {
 	switch v.Type.Layout() {
 	case types.LayoutInt:
 		for i := range hashes {
-			high, low := bits.Mul64(uint64(v.Ints[i]), 0xA0761D6478BD642F)
-			hashes[i] = high ^ low
+			hashes[i] = mix(seed, uint64(v.Ints[i]))
 		}
 	case types.LayoutBytes:
 		for i := range hashes {
-			hashes[i] = maphash.Bytes(seed, v.Bytes(i))
+			hashes[i] = hashBytes(seed, v.Bytes(i))
 		}
 	default:
 		for i := range hashes {
@@ -106,32 +106,56 @@ func HashAll(hashes []uint64, seed maphash.Seed, v *vector.Vector) {
 	}
 }
 
-func hash(seed maphash.Seed, v *vector.Vector, i int) uint64 {
+// mix is the finalizer of SplitMix64, under which each bit of the result depends on every bit of the word.
+func mix(state, word uint64) uint64 {
+	x := state ^ word
+	x = (x ^ x>>30) * 0xBF58476D1CE4E5B9
+	x = (x ^ x>>27) * 0x94D049BB133111EB
+	return x ^ x>>31
+}
+
+func hashBytes(seed uint64, b []byte) uint64 {
+	state := seed + uint64(len(b))*0x9E3779B97F4A7C15
+	switch n := len(b); {
+	case n == 0:
+		return mix(state, 1<<63)
+	case n < 4:
+		return mix(state, uint64(b[0])|uint64(b[n/2])<<8|uint64(b[n-1])<<16)
+	case n < 8:
+		return mix(state, uint64(binary.LittleEndian.Uint32(b))<<32|uint64(binary.LittleEndian.Uint32(b[n-4:])))
+	}
+	for rest := b; len(rest) > 8; rest = rest[8:] {
+		state = mix(state, binary.LittleEndian.Uint64(rest))
+	}
+	return mix(state, binary.LittleEndian.Uint64(b[len(b)-8:]))
+}
+
+func hash(seed uint64, v *vector.Vector, i int) uint64 {
 	if v.Nulls.Has(i) {
-		return 0
+		return seed
 	}
 	from, to := i, i+1
 	switch v.Type.Layout() {
 	case types.LayoutInt:
-		return maphash.Comparable(seed, v.Ints[i])
+		return mix(seed, uint64(v.Ints[i]))
 	case types.LayoutFloat:
 		if math.IsNaN(v.Floats[i]) {
-			return 1
+			return mix(seed, math.MaxUint64)
 		}
-		return maphash.Comparable(seed, v.Floats[i])
+		return mix(seed, math.Float64bits(v.Floats[i]+0)) // adding zero makes the two zeros one
 	case types.LayoutWide:
-		return maphash.Comparable(seed, v.Wide(i))
+		return mix(mix(seed, v.Wide(i).Lo), uint64(v.Wide(i).Hi))
 	case types.LayoutBytes:
-		return maphash.Bytes(seed, v.Bytes(i))
+		return hashBytes(seed, v.Bytes(i))
 	case types.LayoutUnion:
-		return hash(seed, v.Kids[v.Ints[i]], i)
+		return mix(hash(seed, v.Kids[v.Ints[i]], i), uint64(v.Ints[i]))
 	case types.LayoutList:
 		from, to = v.Elems(i)
 	}
-	var sum uint64
+	sum := mix(seed, uint64(to-from))
 	for e := from; e < to; e++ {
 		for _, kid := range v.Kids {
-			sum = 31*sum + hash(seed, kid, e)
+			sum = mix(31*sum, hash(seed, kid, e))
 		}
 	}
 	return sum
