@@ -125,7 +125,7 @@ func TestRefusals(t *testing.T) {
 		"ALTER TABLE p PARTITION (k=1) SET LOCATION 'elsewhere'":           "Partition not found",
 		"ALTER TABLE t SET TBLPROPERTIES ('transactional'='true')":         "transactional",
 		"ALTER TABLE t SET SERDE 'com.example.Misspelt'":                   "Cannot validate serde",
-		"CREATE TABLE x (a int) LOCATION 's3a://bucket.invalid/x'":         `"s3a" is not supported`,
+		"CREATE TABLE x (a int) LOCATION 'nofs://bucket.invalid/x'":        `"nofs" is not supported`,
 		"CREATE TABLE x (a int) CLUSTERED BY (a) INTO 0 BUCKETS":           "buckets",
 		"CREATE TABLE x (a int, FOREIGN KEY (a) REFERENCES t(no) DISABLE)": "not a column",
 	} {
