@@ -33,12 +33,18 @@ func Days(year, month, day int) int64 {
 
 // Civil is the inverse of Days, by the method of Neri and Schneider.
 func Civil(days int64) (year, month, day int) {
-	n := 4*uint64(days+shiftDays) + 3
-	century, inCentury := n/146097, uint32(n%146097)|3
-	y, dayOfYear := 100*century+uint64(inCentury/1461), inCentury%1461/4
+	// From 1900-03-01 to 2100-02-28 every fourth year is a leap year, which saves finding the century.
+	const plainStart, plainDays = -25508, 73049
+	first, inCentury := int64(1900), 4*uint32(days-plainStart)+3
+	if uint64(days-plainStart) >= plainDays {
+		n := 4*uint64(days+shiftDays) + 3
+		first, inCentury = 100*int64(n/146097)-shiftYears, uint32(n%146097)|3
+	}
+	scaled := 2939745 * uint64(inCentury) // over 1461, with 32 bits of fraction
+	y, dayOfYear := first+int64(scaled>>32), uint32(scaled)/(4*2939745)
 	packed := 2141*dayOfYear + 197913
 	early := (305 - dayOfYear) >> 31
-	return int(int64(y)-shiftYears) + int(early), int(packed>>16 - 12*early), int(packed&0xFFFF/2141) + 1
+	return int(y) + int(early), int(packed>>16 - 12*early), int(packed&0xFFFF/2141) + 1
 }
 
 // IsLeap reports whether a year has a 29 February.

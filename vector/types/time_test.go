@@ -6,6 +6,17 @@ import (
 	"time"
 )
 
+func TestEveryDayOfFourCenturies(t *testing.T) {
+	for want := time.Date(1800, 1, 1, 0, 0, 0, 0, time.UTC); want.Year() <= 2200; want = want.AddDate(0, 0, 1) {
+		days := want.Unix() / SecondsPerDay
+		year, month, day := Civil(days)
+		if year != want.Year() || month != int(want.Month()) || day != want.Day() || Days(year, month, day) != days ||
+			(day == DaysIn(year, month)) != (want.AddDate(0, 0, 1).Day() == 1) {
+			t.Fatalf("%v is taken for %d-%d-%d", want, year, month, day)
+		}
+	}
+}
+
 func TestCalendarAgreesWithPackageTime(t *testing.T) {
 	for days := int64(MinDate); days <= MaxDate; days += 13 {
 		want := time.Unix(days*SecondsPerDay+days%977*88, 0).UTC()
