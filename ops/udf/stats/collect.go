@@ -127,14 +127,16 @@ func (b *bag) contents() (*vector.Vector, [][]uint32) { return b.values, b.membe
 func (b *bag) size() int64                            { return b.values.Size() + b.members.size(4) }
 
 func (b *bag) add(groups []uint32, v *vector.Vector) {
-	for from, to := 0, 0; from < len(groups); from = to { // merged states come as runs of one group
-		for to = from + 1; to < len(groups) && groups[to] == groups[from]; {
+	for from := 0; from < len(groups); { // merged states come as runs of one group
+		to := from + 1
+		for to < len(groups) && groups[to] == groups[from] {
 			to++
 		}
 		places := b.members.extend(groups[from], to-from)
 		for i := range places {
 			places[i] = uint32(b.values.N + from + i)
 		}
+		from = to
 	}
 	b.values.AppendRange(v, 0, len(groups))
 }
