@@ -50,6 +50,7 @@ var writeCases = []writeCase{
 		"load", "CREATE EXTERNAL TABLE source (n int) LOCATION '$root/outside'", "LOAD DATA INPATH '$root/outside' OVERWRITE INTO TABLE t",
 		rowsOfT, "1 2", "9",
 	},
+	{"load as an insert", "", "LOAD DATA INPATH '$root/outside' INTO TABLE p", rowsOfP, "1,a 2,b", "1,a 2,b 9,__HIVE_DEFAULT_PARTITION__"},
 	{"truncate", "", "TRUNCATE TABLE p", rowsOfP, "1,a 2,b", ""},
 	{"drop partitions", "", "ALTER TABLE p DROP PARTITION (k > '0')", rowsOfP, "1,a 2,b", ""},
 	{"rename partition", "", "ALTER TABLE p PARTITION (k='a') RENAME TO PARTITION (k='z')", rowsOfP, "1,a 2,b", "1,z 2,b"},
