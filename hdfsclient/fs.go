@@ -46,6 +46,7 @@ type FS struct {
 
 	rpc   *rpc.Client
 	reads chan struct{} // holds one for each read in progress
+	idle  idleConns
 	web   web
 
 	kept      sync.Map // replies that hold for a while, by method

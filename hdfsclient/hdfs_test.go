@@ -121,6 +121,34 @@ func TestSeeksAcrossBlocks(t *testing.T) {
 	readers.Wait()
 }
 
+func TestReadsShareAConnection(t *testing.T) {
+	f, dir := onCluster(t, "dfs.replication", "1")
+	if f.secure {
+		t.Skip("a connection under SASL serves one read")
+	}
+	data := noise(blockSize - 100)
+	check(t, vfs.WriteFile(t.Context(), f, dir+"/a", data))
+	file, err := f.Open(t.Context(), dir+"/a", vfs.UnknownSize)
+	check(t, err)
+	dial, dials := f.dial, 0
+	f.dial = func(ctx context.Context, network, address string) (net.Conn, error) {
+		dials++
+		return dial(ctx, network, address)
+	}
+	for i := range 100 {
+		wantBytes(t, file, data, i*128, 1+i*i%3000)
+	}
+	if dials > 50 { // one, but for pauses
+		t.Errorf("100 reads took %d connections", dials)
+	}
+	for _, conns := range f.idle.conns {
+		for _, conn := range conns {
+			conn.Close()
+		}
+	}
+	wantBytes(t, file, data, 0, len(data))
+}
+
 func TestFilesThatEndOnABlockBoundary(t *testing.T) {
 	f, dir := onCluster(t)
 	for _, size := range []int{0, blockSize, 2 * blockSize} {

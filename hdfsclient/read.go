@@ -130,7 +130,7 @@ func (f *FS) readBlocks(ctx context.Context, blocks []block, p []byte, offset in
 	for _, b := range blocks {
 		located = append(located, rpc.Message{}.With(blocksList, b.until(end))...)
 	}
-	s := &session{fs: f, silence: readSilence}
+	s := &session{fs: f, silence: readSilence, reuses: len(blocks) == 1}
 	s.dials.Store(int64(8 * len(blocks)))
 	s.answer = func(_ context.Context, method string, _ rpc.Message) (rpc.Message, error) {
 		switch method {
@@ -152,6 +152,8 @@ func (f *FS) readBlocks(ctx context.Context, blocks []block, p []byte, offset in
 	}
 	if err == nil && s.broke.Load() { // the library keeps the part of a packet that came, unchecked
 		err = io.ErrUnexpectedEOF
+	} else if err == nil {
+		s.recycle()
 	}
 	return s.explain(err)
 }

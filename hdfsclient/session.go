@@ -31,6 +31,9 @@ type session struct {
 	silence time.Duration // how long a datanode may make no progress
 	dials   atomic.Int64  // how many more connections the library may make
 	broke   atomic.Bool   // a read from a datanode has failed
+	// A read of one block reuses a connection, and holds on to its first until it is known to have gone well.
+	reuses bool
+	held   *watchedConn
 
 	replies bytes.Buffer // the library makes one call at a time
 	mu      sync.Mutex
@@ -105,23 +108,42 @@ func (s *session) Read(p []byte) (int, error) { return s.replies.Read(p) }
 
 func (s *session) Close() error { return nil }
 
-func (s *session) dialDatanode(_ context.Context, network, address string) (net.Conn, error) {
+func (s *session) dialDatanode(_ context.Context, network, address string) (conn net.Conn, err error) {
 	if s.dials.Add(-1) < 0 { // the library would redial for ever
 		return nil, errors.New("the datanodes keep closing their connections")
 	}
-	conn, err := s.fs.dial(s.ctx, network, address)
-	if err != nil {
-		return nil, err
+	if s.reuses {
+		conn = s.fs.idle.take(address)
 	}
-	s.fs.reachable.Store(address, time.Now())
-	return &watchedConn{conn, s, context.AfterFunc(s.ctx, func() { _ = conn.Close() })}, nil
+	if conn == nil {
+		if conn, err = s.fs.dial(s.ctx, network, address); err != nil {
+			return nil, err
+		}
+		s.fs.reachable.Store(address, time.Now())
+	}
+	watched := &watchedConn{Conn: conn, address: address, session: s, forget: context.AfterFunc(s.ctx, func() { _ = conn.Close() })}
+	if s.reuses {
+		s.reuses, s.held = false, watched
+	} else if s.held != nil {
+		s.held = nil // it failed, and ends with the session
+	}
+	return watched, nil
+}
+
+// recycle is called after a read that succeeded.
+func (s *session) recycle() {
+	if c := s.held; c != nil && !c.protected && c.forget() {
+		s.fs.idle.keep(c.address, c.Conn)
+	}
 }
 
 // A watchedConn fails a read or write that makes no progress, and ends with its session.
 type watchedConn struct {
 	net.Conn
-	session *session
-	forget  func() bool
+	address   string
+	protected bool // by SASL, whose state the library keeps
+	session   *session
+	forget    func() bool
 }
 
 func (c *watchedConn) Read(p []byte) (int, error) {
@@ -136,6 +158,9 @@ func (c *watchedConn) Read(p []byte) (int, error) {
 }
 
 func (c *watchedConn) Write(p []byte) (int, error) {
+	if c == c.session.held && bytes.HasPrefix(p, []byte{0xde, 0xad, 0xbe, 0xef}) {
+		c.protected = true
+	}
 	if err := c.SetWriteDeadline(time.Now().Add(c.session.silence)); err != nil {
 		return 0, err
 	}
@@ -143,6 +168,9 @@ func (c *watchedConn) Write(p []byte) (int, error) {
 }
 
 func (c *watchedConn) Close() error {
+	if c == c.session.held {
+		return nil
+	}
 	c.forget()
 	return c.Conn.Close()
 }
