@@ -1,6 +1,7 @@
-# Sourced by the CI scripts: installs the linters in the user's cache directory, and puts them on the PATH.
+# Sourced by the CI scripts: installs the linters, and the peers that read hq's files, in
+# the user's cache directory.
 
-export CGO_ENABLED=0
+export CGO_ENABLED=0 AWS_EC2_METADATA_DISABLED=true
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/hq/tools
 python_files=(conformance/run conformance/hive/hive)
 mapfile -t -O "${#python_files[@]}" python_files < <(git ls-files '*.py')
@@ -11,8 +12,7 @@ linter=2.15.0
 if [[ ! -x $tools/lint-$linter/golangci-lint ]]; then
 	GOBIN=$tools/lint-$linter go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$linter"
 fi
-if [[ ! -x $tools/python/bin/mypy ]]; then
-	python3 -m venv "$tools/python"
-	"$tools/python/bin/pip" install --quiet --disable-pip-version-check mypy==2.5.0 ruff==0.17.8
-fi
+[[ -x $tools/python/bin/pip ]] || python3 -m venv "$tools/python"
+"$tools/python/bin/pip" install --quiet --disable-pip-version-check mypy==2.5.0 ruff==0.17.8 pyarrow==27.0.0 duckdb==2.0.1
 PATH=$tools/lint-$linter:$PATH:$tools/python/bin
+export HQ_TEST_PYTHON=$tools/python/bin/python

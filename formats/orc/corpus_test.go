@@ -30,12 +30,12 @@ const (
 
 var update = flag.Bool("update", false, "rewrite "+digestFile+" from pyarrow")
 
-// askPyarrow returns every step-th row of a file as JSON. $PYTHON, or else python3, must have pyarrow.
+// askPyarrow returns every step-th row of a file as JSON. $HQ_TEST_PYTHON, or else python3, must have pyarrow.
 func askPyarrow(t *testing.T, path string, step int) io.Reader {
 	t.Helper()
-	python := cmp.Or(os.Getenv("PYTHON"), "python3")
+	python := cmp.Or(os.Getenv("HQ_TEST_PYTHON"), "python3")
 	if exec.Command(python, "-c", "import pyarrow.orc").Run() != nil {
-		t.Skip("$PYTHON names no Python that has pyarrow")
+		t.Skip("$HQ_TEST_PYTHON names no Python that has pyarrow")
 	}
 	var complaints strings.Builder
 	command := exec.Command(python, "testdata/rows.py", path, fmt.Sprint(step))
