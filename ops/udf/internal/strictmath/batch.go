@@ -1,5 +1,7 @@
 package strictmath
 
+//go:generate go run ./gen -out batch_amd64.s -pkg strictmath
+
 import "math"
 
 // The functions of this file set dst[i] from xs[i], to the same bits as those of one value. The slices
