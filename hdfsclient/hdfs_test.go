@@ -133,7 +133,8 @@ func TestReadsShareAConnection(t *testing.T) {
 	dial, dials := f.dial, 0
 	f.dial = func(ctx context.Context, network, address string) (net.Conn, error) {
 		dials++
-		return dial(ctx, network, address)
+		conn, err := dial(ctx, network, address)
+		return timeoutWatch{conn, t}, err
 	}
 	for i := range 100 {
 		wantBytes(t, file, data, i*128, 1+i*i%3000)
@@ -280,6 +281,20 @@ func TestBrokenDatanodesGiveNoWrongBytes(t *testing.T) {
 	}
 }
 
+// A timeoutWatch fails the test if a read is left to time out.
+type timeoutWatch struct {
+	net.Conn
+	t *testing.T
+}
+
+func (c timeoutWatch) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		c.t.Error("a read waited for its deadline")
+	}
+	return n, err
+}
+
 func TestCancellationEndsAWait(t *testing.T) {
 	f, dir := onCluster(t)
 	check(t, vfs.WriteFile(t.Context(), f, dir+"/a", []byte("data")))
@@ -290,7 +305,8 @@ func TestCancellationEndsAWait(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		stalled.dial = func(context.Context, string, string) (net.Conn, error) {
 			time.AfterFunc(20*time.Millisecond, cancel)
-			return net.Dial("tcp", silent.Addr().String())
+			conn, err := net.Dial("tcp", silent.Addr().String())
+			return timeoutWatch{conn, t}, err
 		}
 		if _, err := vfs.ReadFile(ctx, stalled, dir+"/a"); !errors.Is(err, context.Canceled) {
 			t.Errorf("got %v", err)

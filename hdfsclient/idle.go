@@ -1,7 +1,6 @@
 package hdfsclient
 
 import (
-	"bytes"
 	"io"
 	"net"
 	"sync"
@@ -10,6 +9,9 @@ import (
 
 // idleLife is well within the four seconds for which a datanode waits for another request.
 const idleLife = time.Second
+
+// A read ends with a packet that has no data and a header of 25 bytes, and with the client's answer to it.
+const emptyPacket, checksumsOK = "\x00\x00\x00\x04\x00\x19", "\x02\x08\x06"
 
 // idleConns keeps connections to datanodes between reads. Each new one costs a round trip, and the
 // datanode a thread, which is most of the cost of a small file.
@@ -39,16 +41,15 @@ func (c *idleConns) take(address string) net.Conn {
 // keep ends a read whose bytes have all been taken, which the library leaves undone: it takes the
 // empty packet that follows them, and tells the datanode that the checksums were right.
 func (c *idleConns) keep(address string, conn net.Conn) {
-	emptyPacket, checksumsOK := []byte{0, 0, 0, 4, 0, 25}, []byte{2, 8, 6} // its header has 25 bytes
 	trailer := make([]byte, len(emptyPacket)+25)
 	err := conn.SetDeadline(time.Now().Add(idleLife))
 	if err == nil {
 		_, err = io.ReadFull(conn, trailer)
 	}
 	if err == nil {
-		_, err = conn.Write(checksumsOK)
+		_, err = io.WriteString(conn, checksumsOK)
 	}
-	if err != nil || !bytes.HasPrefix(trailer, emptyPacket) {
+	if err != nil || string(trailer[:len(emptyPacket)]) != emptyPacket {
 		_ = conn.Close()
 		return
 	}

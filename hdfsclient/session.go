@@ -108,10 +108,11 @@ func (s *session) Read(p []byte) (int, error) { return s.replies.Read(p) }
 
 func (s *session) Close() error { return nil }
 
-func (s *session) dialDatanode(_ context.Context, network, address string) (conn net.Conn, err error) {
+func (s *session) dialDatanode(_ context.Context, network, address string) (_ net.Conn, err error) {
 	if s.dials.Add(-1) < 0 { // the library would redial for ever
 		return nil, errors.New("the datanodes keep closing their connections")
 	}
+	var conn net.Conn
 	if s.reuses {
 		conn = s.fs.idle.take(address)
 	}
@@ -132,7 +133,7 @@ func (s *session) dialDatanode(_ context.Context, network, address string) (conn
 
 // recycle is called after a read that succeeded.
 func (s *session) recycle() {
-	if c := s.held; c != nil && !c.protected && c.forget() {
+	if c := s.held; c != nil && !c.spent && c.forget() {
 		s.fs.idle.keep(c.address, c.Conn)
 	}
 }
@@ -140,10 +141,10 @@ func (s *session) recycle() {
 // A watchedConn fails a read or write that makes no progress, and ends with its session.
 type watchedConn struct {
 	net.Conn
-	address   string
-	protected bool // by SASL, whose state the library keeps
-	session   *session
-	forget    func() bool
+	address string
+	spent   bool // it cannot serve another read
+	session *session
+	forget  func() bool
 }
 
 func (c *watchedConn) Read(p []byte) (int, error) {
@@ -154,12 +155,15 @@ func (c *watchedConn) Read(p []byte) (int, error) {
 	if err != nil {
 		c.session.broke.Store(true)
 	}
+	if c == c.session.held && string(p[:n]) == emptyPacket {
+		c.spent = true // the library reads on into it when all that it wants lies in one chunk
+	}
 	return n, err
 }
 
 func (c *watchedConn) Write(p []byte) (int, error) {
 	if c == c.session.held && bytes.HasPrefix(p, []byte{0xde, 0xad, 0xbe, 0xef}) {
-		c.protected = true
+		c.spent = true // SASL starts, and only the library will know its state
 	}
 	if err := c.SetWriteDeadline(time.Now().Add(c.session.silence)); err != nil {
 		return 0, err
