@@ -14,10 +14,11 @@ type valueHead struct {
 	Str, NElems uint32
 }
 
-// GobEncode takes the place of gob's own encoding, which drops the sign of a zero.
-func (v Value) GobEncode() ([]byte, error) { return v.appendBinary(nil) }
+// GobEncode takes the place of gob's own encoding, which drops the sign of a zero. The receiver is a
+// pointer because gob would otherwise leave out such a Value altogether.
+func (v *Value) GobEncode() ([]byte, error) { return v.appendBinary(nil) }
 
-func (v Value) appendBinary(dst []byte) ([]byte, error) {
+func (v *Value) appendBinary(dst []byte) ([]byte, error) {
 	dst, err := binary.Append(dst, binary.LittleEndian, valueHead{v.Null, v.Int, v.Float, v.Wide, uint32(len(v.Str)), uint32(len(v.Elems))})
 	dst = append(dst, v.Str...)
 	for i := 0; i < len(v.Elems) && err == nil; i++ {
