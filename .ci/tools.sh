@@ -16,3 +16,15 @@ fi
 "$tools/python/bin/pip" install --quiet --disable-pip-version-check mypy==2.5.0 ruff==0.17.8 pyarrow==27.0.0 duckdb==2.0.1
 PATH=$tools/lint-$linter:$PATH:$tools/python/bin
 export HQ_TEST_PYTHON=$tools/python/bin/python
+
+# with_cluster runs a function while the servers that its other arguments name are up.
+with_cluster() {
+	local exports
+	.ci/cluster down
+	exports=$(.ci/cluster up "${@:2}")
+	(
+		eval "$exports"
+		"$1"
+	)
+	.ci/cluster down
+}
