@@ -22,27 +22,23 @@ func TestReplayOnHDFS(t *testing.T) {
 	}
 	t.Setenv("XDG_DATA_HOME", t.TempDir()) // for the catalogs of remote warehouses
 	upload(t, cluster, realDir(t, "fixtures"))
-	for _, pattern := range []string{
-		"scenarios/*", "partitions/*", "serde/delimited", "ddl/inserts", "ddl/partitions", "ddl/tables",
-		"formats/text", "formats/sequencefile", "formats/parquet", "formats/virtual_columns", "formats/round_trip",
-	} {
-		files, err := filepath.Glob("cases/" + pattern + ".test")
-		if err != nil || len(files) == 0 {
-			t.Fatalf("no case files match %s: %v", pattern, err)
-		}
-		for _, file := range files {
-			t.Run(strings.TrimPrefix(file, "cases/"), func(t *testing.T) {
-				text, err := os.ReadFile(file)
-				moved := filepath.Join(t.TempDir(), filepath.Base(file))
-				if err == nil {
-					err = os.WriteFile(moved, []byte(strings.ReplaceAll(string(text), "file:${", cluster+"${")), 0o600)
-				}
-				if err != nil {
-					t.Fatal(err)
-				}
-				replay(t, moved, "fs.defaultFS="+cluster)
-			})
-		}
+	files, err := filepath.Glob("cases/*/*.test")
+	if err != nil || len(files) == 0 {
+		t.Fatalf("no case files: %v", err)
+	}
+	toCluster := strings.NewReplacer("file:${", cluster+"${", "OVERWRITE LOCAL DIRECTORY", "OVERWRITE DIRECTORY")
+	for _, file := range files {
+		t.Run(strings.TrimPrefix(file, "cases/"), func(t *testing.T) {
+			text, err := os.ReadFile(file)
+			moved := filepath.Join(t.TempDir(), filepath.Base(file))
+			if err == nil {
+				err = os.WriteFile(moved, []byte(toCluster.Replace(string(text))), 0o600)
+			}
+			if err != nil {
+				t.Fatal(err)
+			}
+			replay(t, moved, "fs.defaultFS="+cluster)
+		})
 	}
 }
 
