@@ -22,18 +22,8 @@ func (c *Client) PartitionNames(ctx context.Context, t *catalog.Table) ([]string
 	if !t.Partitioned() {
 		return nil, nil
 	}
-	wanted := make([]string, len(t.PartitionKeys))
-	for i, value := range t.Wanted {
-		if isPlain(value) {
-			wanted[i] = value
-		}
-	}
-	names, err := ask(ctx, c, func(cn *conn) (names []string, err error) {
-		if cmp.Or(wanted...) == "" {
-			names, err = cn.rpc.GetPartitionNames(cn.ctx, t.Database, t.Name, -1)
-		} else {
-			names, err = cn.rpc.GetPartitionNamesPs(cn.ctx, t.Database, t.Name, wanted, -1)
-		}
+	names, err := ask(ctx, c, func(cn *conn) ([]string, error) {
+		names, err := cn.partitionNames(t)
 		if err == nil || isException(err) { // a table that is gone has no partitions, and that must not pass for no rows
 			_, gone := cn.current(t)
 			err = cmp.Or(gone, err)
@@ -42,6 +32,55 @@ func (c *Client) PartitionNames(ctx context.Context, t *catalog.Table) ([]string
 	})
 	slices.Sort(names)
 	return names, err
+}
+
+func (cn *conn) partitionNames(t *catalog.Table) ([]string, error) {
+	wanted := wantedValues(t)
+	if cmp.Or(wanted...) == "" {
+		return cn.rpc.GetPartitionNames(cn.ctx, t.Database, t.Name, -1)
+	}
+	if few, err := cn.fewWanted(t); few != nil || err != nil {
+		return slices.Collect(maps.Keys(few)), err
+	}
+	return cn.rpc.GetPartitionNamesPs(cn.ctx, t.Database, t.Name, wanted, -1)
+}
+
+// wantedValues returns, for each key, the value of t.Wanted that can be sent, or else "".
+func wantedValues(t *catalog.Table) []string {
+	wanted := make([]string, len(t.PartitionKeys))
+	for i, value := range t.Wanted {
+		if isPlain(value) {
+			wanted[i] = value
+		}
+	}
+	return wanted
+}
+
+// fewPartitions bounds what a filter may fetch in vain.
+const fewPartitions = 300
+
+// fewWanted returns by name the partitions that have t's wanted values, or nil if they are many or a
+// filter cannot ask for them. A Metastore answers a filter from an index, where its calls that take names
+// or values can read every partition of the table; but a filter gives whole partitions, never only names.
+func (cn *conn) fewWanted(t *catalog.Table) (map[string]*hms.Partition, error) {
+	var conditions []string
+	for i, value := range wantedValues(t) {
+		if key := t.PartitionKeys[i].Name; value != "" && isPlain(strings.ReplaceAll(key, "_", "")) {
+			conditions = append(conditions, key+` = "`+value+`"`)
+		}
+	}
+	if len(conditions) == 0 {
+		return nil, nil
+	}
+	found, err := cn.rpc.GetPartitionsByFilter(cn.ctx, t.Database, t.Name, strings.Join(conditions, " and "), fewPartitions)
+	if isException(err) || len(found) == fewPartitions { // a key may be a keyword of the filter's language
+		return nil, nil
+	}
+	few := map[string]*hms.Partition{}
+	for _, p := range found {
+		few[t.PartitionName(p.Values)] = p
+	}
+	return few, err
 }
 
 // isPlain reports whether a value means only itself: a Metastore makes a pattern of it, first in
@@ -119,6 +158,13 @@ func (cn *conn) readPartitions(t *catalog.Table, names []string) ([]catalog.Part
 
 // partitions returns, by name, those of the named partitions that exist.
 func (cn *conn) partitions(t *catalog.Table, names []string) (map[string]*hms.Partition, error) {
+	if len(names) < fewPartitions {
+		few, err := cn.fewWanted(t)
+		maps.DeleteFunc(few, func(name string, _ *hms.Partition) bool { return !slices.Contains(names, name) })
+		if err != nil || few != nil && len(few) == len(names) {
+			return few, err
+		}
+	}
 	// By values, since a name that another Hive made may be escaped in another way.
 	byValues, found := map[string]string{}, map[string]*hms.Partition{}
 	for _, name := range names {

@@ -232,6 +232,9 @@ func testPartitions(f *fixture) {
 		} else if t.InMetastore && value == "day-1" {
 			wantEqual(f, got, want)
 		}
+		if parts, err := f.Partitions(f.Context(), &narrow, want[:1]); err != nil || len(parts) != 1 || parts[0].Name != want[0] {
+			f.Errorf("wanting %q, the partition %s came as %+v, %v", value, want[0], parts, err)
+		}
 	}
 }
 
