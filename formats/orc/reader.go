@@ -27,7 +27,7 @@ func (Format) NewReader(options *formats.ReadOptions) (formats.Reader, error) {
 func newReader(options *formats.ReadOptions) *reader {
 	r := &reader{options: options, proleptic: options.Enabled(conf.ORCProlepticDefault.Name())}
 	r.times.session, r.stripe.batchRows = options.Zone, options.BatchRows
-	r.batch.Cols, r.heldRows = make([]*vector.Vector, len(options.Columns)), make([]int, len(options.Columns))
+	r.out = columnar.NewOutput(len(options.Columns), &r.window, func(i int) (*vector.Vector, error) { return r.columns[i].read(&r.window) })
 	for _, filter := range options.Filters {
 		columns := filter.Columns()
 		r.stages = append(r.stages, &stage{filter: filter, columns: columns, stats: make([]formats.Statistics, len(columns))})
@@ -52,9 +52,7 @@ type reader struct {
 	stripe     stripe
 	statistics [][]byte // of the stripe, by column
 	window     columnar.Window
-	batch      vector.Batch
-	heldRows   []int // for each column of batch, the rows that it has of the window; zero if it is stale
-	passed     vector.Bitmap
+	out        columnar.Output
 	records    int64
 }
 
@@ -129,7 +127,7 @@ func (r *reader) bind() error {
 		if err != nil {
 			return err
 		}
-		r.batch.Cols[len(r.columns)], r.columns = c.out, append(r.columns, c)
+		r.out.Batch.Cols[len(r.columns)], r.columns = c.out, append(r.columns, c)
 	}
 	for _, encoded := range r.file.types {
 		r.boundTypes = append(r.boundTypes, bytes.Clone(encoded))
@@ -207,7 +205,7 @@ func (r *reader) judgeDictionaries() (bool, error) {
 		if err := d.loadDictionary(); err != nil {
 			return false, c.blame(&r.stripe, err)
 		}
-		if s.verdict.Judge(s.filter, d.dictionary, int(d.size), c.root.nullable, &r.batch); s.verdict.Passing == columnar.PassNone {
+		if s.verdict.Judge(s.filter, d.dictionary, int(d.size), c.root.nullable, &r.out.Batch); s.verdict.Passing == columnar.PassNone {
 			return false, nil
 		}
 	}
@@ -216,17 +214,11 @@ func (r *reader) judgeDictionaries() (bool, error) {
 
 // readWindow emits the rows of the window that pass.
 func (r *reader) readWindow(emit func(*vector.Batch) error) error {
-	clear(r.heldRows)
+	r.out.Forget()
 	if err := r.filter(); err != nil || r.window.Count == 0 {
 		return err
 	}
-	for i := range r.options.Outputs {
-		if err := r.fill(i); err != nil {
-			return err
-		}
-	}
-	r.batch.N = r.window.Count
-	return emit(&r.batch)
+	return r.out.Emit(r.options.Outputs, emit)
 }
 
 // filter narrows the window to the rows that pass. The filters that a dictionary has settled come
@@ -251,28 +243,9 @@ func (r *reader) filter() error {
 		if s.verdict.Passing != columnar.PassUnknown || w.Count == 0 {
 			continue
 		}
-		for _, i := range s.columns {
-			if err := r.fill(i); err != nil {
-				return err
-			}
-		}
-		r.batch.N = w.Count
-		if err := s.filter.Select(&r.batch, &r.passed); err != nil {
+		if err := r.out.Apply(s.filter, s.columns); err != nil {
 			return err
 		}
-		w.Narrow(r.passed)
 	}
 	return nil
-}
-
-// fill makes a column of the batch the kept rows of the window.
-func (r *reader) fill(i int) error {
-	if r.heldRows[i] == r.window.Count {
-		return nil
-	}
-	v, err := r.columns[i].read(&r.window)
-	if err == nil {
-		r.batch.Cols[i], r.heldRows[i] = v, r.window.Count
-	}
-	return err
 }

@@ -23,12 +23,13 @@ type Format struct{}
 func (Format) NewReader(options *formats.ReadOptions) (formats.Reader, error) {
 	r := &reader{options: options, settings: readTimeSettings(options.Env)}
 	r.byPosition = strings.EqualFold(columnar.Option(options.Env, options.Storage, "parquet.column.index.access"), "true")
-	for _, position := range options.Columns {
+	r.out = columnar.NewOutput(len(options.Columns), &r.window, func(i int) (*vector.Vector, error) { return r.columns[i].read(&r.window) })
+	for i, position := range options.Columns {
 		t := types.BigInt
 		if position != formats.OffsetColumn {
 			t = options.Storage.Columns[position].Type
 		}
-		r.batch.Cols = append(r.batch.Cols, vector.New(t))
+		r.out.Batch.Cols[i] = vector.New(t)
 	}
 	for _, filter := range options.Filters {
 		columns := filter.Columns()
@@ -57,9 +58,7 @@ type reader struct {
 	group    openGroup
 	excluded []rowRange // by the page index, in order
 	window   columnar.Window
-	batch    vector.Batch
-	heldRows []int // for each column of batch, the rows that it has of the window; zero if it is stale
-	passed   vector.Bitmap
+	out      columnar.Output
 	records  int64
 }
 
@@ -143,7 +142,6 @@ func (r *reader) bind(times timeRules) error {
 		s.bind(r.columns)
 	}
 	r.schema, r.boundSchema, r.boundTimes = schema, encoded, times
-	r.heldRows = make([]int, len(r.columns))
 	return nil
 }
 
@@ -176,7 +174,7 @@ func (r *reader) readGroup(emit func(*vector.Batch) error) error {
 // readWindow emits the rows that pass in some stretch that starts at row, and returns where it ends.
 func (r *reader) readWindow(row, limit int64, emit func(*vector.Batch) error) (int64, error) {
 	for _, s := range r.stages {
-		if next, err := s.consultDictionary(row, &r.batch); err != nil || next > row {
+		if next, err := s.consultDictionary(row, &r.out.Batch); err != nil || next > row {
 			return next, err
 		}
 	}
@@ -186,17 +184,11 @@ func (r *reader) readWindow(row, limit int64, emit func(*vector.Batch) error) (i
 	}
 	w, end := &r.window, row+int64(n)
 	w.Reset(row, n)
-	clear(r.heldRows)
+	r.out.Forget()
 	if err := r.filter(); err != nil || w.Count == 0 {
 		return end, err
 	}
-	for i := range r.options.Outputs {
-		if err := r.fill(i); err != nil {
-			return end, err
-		}
-	}
-	r.batch.N = w.Count
-	return end, emit(&r.batch)
+	return end, r.out.Emit(r.options.Outputs, emit)
 }
 
 // filter narrows the window to the rows that pass. The filters that a dictionary has settled come
@@ -215,28 +207,9 @@ func (r *reader) filter() error {
 		if s.settled || w.Count == 0 {
 			continue
 		}
-		for _, i := range s.columns {
-			if err := r.fill(i); err != nil {
-				return err
-			}
-		}
-		r.batch.N = w.Count
-		if err := s.filter.Select(&r.batch, &r.passed); err != nil {
+		if err := r.out.Apply(s.filter, s.columns); err != nil {
 			return err
 		}
-		w.Narrow(r.passed)
 	}
 	return nil
-}
-
-// fill makes a column of the batch the kept rows of the window.
-func (r *reader) fill(i int) error {
-	if r.heldRows[i] == r.window.Count {
-		return nil
-	}
-	v, err := r.columns[i].read(&r.window)
-	if err == nil {
-		r.batch.Cols[i], r.heldRows[i] = v, r.window.Count
-	}
-	return err
 }
