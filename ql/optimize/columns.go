@@ -202,20 +202,3 @@ func compose(exprs []*expr.Expr, definitions algebra.Definitions) ([]*expr.Expr,
 	}
 	return composed, true
 }
-
-// limitSorts tells a sort under a limit how many of its rows are needed.
-func limitSorts(o *optimizer) {
-	for _, n := range o.nodes() {
-		limit, ok := n.Op.(*plan.Limit)
-		if !ok {
-			continue
-		}
-		below := n.In[0]
-		for _, ok := below.Op.(*plan.Project); ok && !o.shared(below); _, ok = below.Op.(*plan.Project) {
-			below = below.In[0]
-		}
-		if sort, ok := below.Op.(*plan.Sort); ok && !o.shared(below) && limit.Offset+limit.Count > 0 {
-			below.Op = &plan.Sort{Keys: sort.Keys, Local: sort.Local, Top: limit.Offset + limit.Count}
-		}
-	}
-}

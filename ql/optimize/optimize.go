@@ -55,6 +55,7 @@ func passes() []pass {
 		{"prune_columns", false, infallible(pruneColumns)},
 		{"merge_projections", false, infallible(mergeProjections)},
 		{"top_n", false, infallible(limitSorts)},
+		{"top_by_group", false, infallible(limitWindows)},
 	}
 }
 

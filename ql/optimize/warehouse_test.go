@@ -124,6 +124,10 @@ func shape(p *plan.Plan) string {
 			parts = append(parts, op.Cond.String())
 		case *plan.Sort:
 			name += fmt.Sprint(op.Top)
+		case *plan.Window:
+			if op.Top > 0 {
+				name += fmt.Sprint(op.Top, map[bool]string{true: "dense"}[op.Dense])
+			}
 		case *plan.Join:
 			name = []string{"inner", "left", "right", "full", "semi", "anti", "mark", "single"}[op.Kind] + fmt.Sprint(len(op.Keys))
 			if op.BuildLeft {

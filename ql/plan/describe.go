@@ -111,6 +111,9 @@ func describeCollecting(n *Node) (title string, d details) {
 	case *Window:
 		d.add("partition columns", expr.List(op.PartitionBy))
 		d.add("key expressions", keysText(op.OrderBy))
+		if op.Top > 0 {
+			d.add("top n", op.Top)
+		}
 	case *Join:
 		title = "HashTable Sink Operator"
 	case *Union:

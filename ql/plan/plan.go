@@ -134,6 +134,11 @@ type Window struct {
 	PartitionBy []*expr.Expr
 	OrderBy     []SortKey
 	Calls       []WindowCall
+	// Top, if not zero, says that a filter above drops every row whose rank() in its partition is over
+	// Top, or whose dense_rank() is if Dense, so those rows need not be yielded. The calls are then all
+	// row_number, rank or dense_rank, which do not depend on later rows.
+	Top   int64
+	Dense bool
 }
 
 // A WindowCall is a bound call of a window function or an aggregate.
