@@ -22,6 +22,17 @@ func EstimateRows(ctx context.Context, env Env, spec *Spec) int64 {
 		return 0
 	}
 	chosen := slices.Compact([]int{0, len(spec.Parts) / 2, len(spec.Parts) - 1})
+	layouts, files, bytes := listSome(ctx, env, spec, chosen)
+	if len(files) == 0 {
+		return int64(len(spec.Parts) - len(chosen))
+	}
+	largest := slices.MaxFunc(files, func(a, b listedFile) int { return cmp.Compare(a.size, b.size) })
+	perByte := rowsPerByte(ctx, env, layouts[largest.part], largest)
+	return int64(float64(bytes)*perByte*float64(len(spec.Parts))/float64(len(chosen)) + 0.5)
+}
+
+// listSome lists the chosen parts of a scan, up to the first error.
+func listSome(ctx context.Context, env Env, spec *Spec, chosen []int) (_ []*layout, _ []listedFile, bytes int64) {
 	few := &Spec{Properties: spec.Properties, Snapshot: spec.Snapshot}
 	for _, p := range chosen {
 		few.Parts = append(few.Parts, spec.Parts[p])
@@ -31,16 +42,10 @@ func EstimateRows(ctx context.Context, env Env, spec *Spec) int64 {
 	for p := 0; p < len(layouts) && err == nil; p++ {
 		err = finder.addPart(p, few.Parts[p].Location, layouts[p])
 	}
-	if len(finder.files) == 0 {
-		return int64(len(spec.Parts) - len(chosen))
-	}
-	var bytes int64
 	for _, file := range finder.files {
 		bytes += file.size
 	}
-	largest := slices.MaxFunc(finder.files, func(a, b listedFile) int { return cmp.Compare(a.size, b.size) })
-	perByte := rowsPerByte(ctx, env, layouts[largest.part], largest)
-	return int64(float64(bytes)*perByte*float64(len(spec.Parts))/float64(len(chosen)) + 0.5)
+	return layouts, finder.files, bytes
 }
 
 // rowsPerByte counts rows, of no columns, until the format goes back to the file for more.

@@ -19,6 +19,10 @@ type Env struct {
 	Threads int                  // how many workers will read
 	// Perf, unless nil, logs the start of one of Hive's PERFLOG methods, and returns what logs its end.
 	Perf func(method string) (end func())
+	// Meter, unless nil, counts what is read.
+	Meter *Meter
+	// Pace, unless nil, is called by each worker before it reads a morsel, and may make it wait.
+	Pace func(ctx context.Context) error
 }
 
 // Counters say what a scan has done. A scan that ends early counts only what it reached.

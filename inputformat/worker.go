@@ -59,6 +59,11 @@ func (w *worker) reader(l *layout) (*layoutReader, error) {
 }
 
 func (w *worker) Read(push ops.Push) error {
+	if pace := w.scan.env.Pace; pace != nil {
+		if err := pace(w.ctx); err != nil {
+			return err
+		}
+	}
 	r, err := w.reader(w.scan.layouts[w.morsel[0].Part])
 	if err != nil {
 		return err
@@ -143,6 +148,10 @@ func (w *worker) readStretch(r *layoutReader, piece stretch, push ops.Push) erro
 	}
 	w.scan.bytes.Add(w.file.bytes.Swap(0))
 	w.scan.records.Add(tally.Records)
+	if meter := w.scan.env.Meter; meter != nil {
+		meter.Bytes.Add(piece.End - piece.Start)
+		meter.Records.Add(tally.Records)
+	}
 	if piece.count != nil {
 		piece.count.records, piece.count.known = tally.Records, err == nil
 	}

@@ -74,6 +74,7 @@ func (d *driver) openLog() {
 		d.logWarned = true
 		d.out.warn("hive.log is not being written: " + err.Error())
 	}
+	d.log.monitor = d.out.Monitor
 	d.log.note("INFO", "Compiling command", d.text)
 }
 
@@ -165,6 +166,7 @@ func (d *driver) prepare(warehouse *write.Warehouse) error {
 func (d *driver) execute(ctx context.Context) error {
 	switch s := d.statement.(type) {
 	case *parse.Query:
+		d.detach()
 		sink, err := d.out.sink(d.plan, d.call.Zone)
 		if err != nil {
 			return err
@@ -236,6 +238,7 @@ func (d *driver) optimize(ctx context.Context, p *plan.Plan) error {
 
 func (d *driver) runPlan(ctx context.Context, p *plan.Plan, sinks []ops.Sink) (err error) {
 	env := d.execEnv()
+	defer d.watch(ctx, p, &env.Scan)()
 	if conf.ShipPlans.Get(d.settings) {
 		if p, env.Scan.Call, err = shipped(p); err != nil {
 			return err

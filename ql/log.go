@@ -22,8 +22,9 @@ var lastStatementID atomic.Int64
 // A statementLog appends the entries of one statement to hive.log. Each entry is one write, so that
 // goroutines and processes can share the file. The zero value discards entries.
 type statementLog struct {
-	file *os.File
-	id   string
+	file    *os.File
+	id      string
+	monitor *Monitor // may be nil
 }
 
 func logDir(settings *conf.Settings) (string, error) {
@@ -77,7 +78,9 @@ func (l statementLog) perf(method string) (end func()) {
 	start := time.Now()
 	l.write("INFO", "<PERFLOG method=%s from=hq>", method)
 	return func() {
-		from, to := start.UnixMilli(), start.Add(time.Since(start)).UnixMilli()
+		took := time.Since(start)
+		l.monitor.record(method, took)
+		from, to := start.UnixMilli(), start.Add(took).UnixMilli()
 		l.write("INFO", "</PERFLOG method=%s start=%d end=%d duration=%d from=hq>", method, from, to, to-from)
 	}
 }
