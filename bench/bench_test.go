@@ -33,6 +33,7 @@ func TestEnginesAgreeAtTinyScale(t *testing.T) {
 	}
 	f("-check -formats text,parquet,orc,sequencefile,rcfile,avro,json,csv tpch", "22 of 22 pass")
 	f("-check tpcds", "99 of 99 pass")
+	f("-check weblog", "42 of 42 pass")
 	f("-runs 1 partitions write", "6 of 6 pass", "4 of 4 pass", "geometric mean speed")
 	f("-check functions", " pass")
 }

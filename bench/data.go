@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -42,12 +43,13 @@ type column struct{ name, kind string }
 // A fileFormat is how each engine declares files.
 type fileFormat struct {
 	hive        string
-	copyOptions string // with which DuckDB writes them
-	madeFrom    string // for a format that DuckDB lacks, the one that it reads instead, and that hq converts
-	shared      bool   // DuckDB reads the files that hq made after all
+	copyOptions string // with which DuckDB writes them; if empty, hq does
+	nearest     string // for a format that DuckDB cannot read, the one that it reads instead
 }
 
 const (
+	baseFormat = "parquet"
+
 	hiveDelimited = "ROW FORMAT DELIMITED FIELDS TERMINATED BY '|' "
 	hiveCSV       = "ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.OpenCSVSerde' WITH SERDEPROPERTIES ('applyQuotesToAll'='false')"
 	duckDelimited = `delim '|', header false, quote '', escape '', nullstr '\N'`
@@ -56,12 +58,12 @@ const (
 var fileFormats = map[string]fileFormat{
 	"text":         {hive: hiveDelimited + "STORED AS TEXTFILE", copyOptions: "format csv, " + duckDelimited},
 	"parquet":      {hive: "STORED AS PARQUET", copyOptions: "format parquet, compression snappy"},
-	"sequencefile": {hive: hiveDelimited + "STORED AS SEQUENCEFILE", madeFrom: "text"},
-	"orc":          {hive: "STORED AS ORC", madeFrom: "parquet"},
-	"rcfile":       {hive: "STORED AS RCFILE", madeFrom: "text"},
-	"avro":         {hive: "STORED AS AVRO", madeFrom: "text"},
-	"json":         {hive: "STORED AS JSONFILE", madeFrom: "parquet", shared: true},
-	"csv":          {hive: hiveCSV, madeFrom: "parquet", shared: true},
+	"sequencefile": {hive: hiveDelimited + "STORED AS SEQUENCEFILE", nearest: "text"},
+	"orc":          {hive: "STORED AS ORC", nearest: "parquet"},
+	"rcfile":       {hive: "STORED AS RCFILE", nearest: "text"},
+	"avro":         {hive: "STORED AS AVRO", nearest: "text"},
+	"json":         {hive: "STORED AS JSONFILE"},
+	"csv":          {hive: hiveCSV},
 }
 
 // spell joins columns, each in a form that takes its name and its type.
@@ -88,9 +90,25 @@ func (t table) inHQ(format, directory string) string {
 	return fmt.Sprintf("CREATE EXTERNAL TABLE %s %s %s LOCATION %s", t.name, schema, fileFormats[format].hive, hiveString(directory))
 }
 
+// declareInHQ returns the statements that make the table's files, partitions included, ready to query.
+func (t table) declareInHQ(format, directory string) []string {
+	stored := t
+	var view []string
+	if format == "csv" { // whose columns are all strings
+		stored.name += "_csv"
+		casts := strings.ReplaceAll(spell("CAST(%[1]s AS %[2]s) AS %[1]s", slices.Concat(t.columns, t.dividers)), "VARCHAR", "STRING")
+		view = []string{fmt.Sprintf("CREATE VIEW %s AS SELECT %s FROM %s", t.name, casts, stored.name)}
+	}
+	statements := []string{stored.inHQ(format, directory)}
+	if len(t.dividers) > 0 {
+		statements = append(statements, "MSCK REPAIR TABLE "+stored.name)
+	}
+	return append(statements, view...)
+}
+
 // inDuckDB is inHQ for DuckDB, which is given the schema too, so that it sniffs nothing.
 func (t table) inDuckDB(format, directory string) string {
-	return fmt.Sprintf("CREATE VIEW %s AS FROM %s", t.name, t.reader(format, directory, "|"))
+	return fmt.Sprintf("CREATE VIEW %s AS SELECT %s FROM %s", t.name, spell("%[1]s", slices.Concat(t.columns, t.dividers)), t.reader(format, directory, "|"))
 }
 
 func (t table) reader(format, directory, delimiter string) string {

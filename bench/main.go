@@ -19,6 +19,7 @@ import (
 // options are the command's flags.
 type options struct {
 	scale     float64
+	seed      uint
 	formats   []string
 	only      []string // the names of the cases to run; empty for all
 	runs      int
@@ -39,6 +40,7 @@ type options struct {
 var suites = map[string]func(*options) error{
 	"tpch":       func(o *options) error { return runTPC(o, "tpch") },
 	"tpcds":      func(o *options) error { return runTPC(o, "tpcds") },
+	"weblog":     runWeblog,
 	"partitions": runPartitions,
 	"metastore":  runMetastore,
 	"write":      runWrites,
@@ -90,7 +92,8 @@ func parseFlags(args []string) (*options, []string, error) {
 		flags.PrintDefaults()
 	}
 	flags.Float64Var(&o.scale, "scale", 1, "the TPC scale factor; below 1 it also shrinks the other suites")
-	formats := flags.String("formats", "parquet", "for tpch and tpcds, a `list` of text, parquet, orc, sequencefile, rcfile, avro, json and csv")
+	flags.UintVar(&o.seed, "seed", 1, "chooses the data and the parameters of weblog")
+	formats := flags.String("formats", "parquet", "for tpch, tpcds and weblog, a `list` of text, parquet, orc, sequencefile, rcfile, avro, json and csv")
 	only := flags.String("only", "", "a `list` of the cases to run, such as 1,6 or split,explode")
 	flags.IntVar(&o.runs, "runs", 5, "timed runs of each case, of which the fastest counts")
 	flags.IntVar(&o.threads, "threads", runtime.GOMAXPROCS(0), "threads of each engine")
@@ -109,8 +112,12 @@ func parseFlags(args []string) (*options, []string, error) {
 	if err := flags.Parse(args); err != nil {
 		return nil, nil, err
 	}
-	isComma := func(r rune) bool { return r == ',' }
-	o.formats, o.only = strings.FieldsFunc(*formats, isComma), strings.FieldsFunc(*only, isComma)
+	o.formats, o.only = splitList(*formats), splitList(*only)
+	for _, format := range o.formats {
+		if _, known := fileFormats[format]; !known {
+			return nil, nil, fmt.Errorf("there is no format %q", format)
+		}
+	}
 	if flags.NArg() == 0 || slices.ContainsFunc(flags.Args(), func(name string) bool { return suites[name] == nil }) {
 		return nil, nil, fmt.Errorf("after the flags, name one or more of the suites %s", names)
 	}

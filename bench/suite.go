@@ -12,12 +12,6 @@ import (
 	"time"
 )
 
-// The engines, as indexes of pairs.
-const (
-	hq = iota
-	duck
-)
-
 // A suite is statements that both engines run in turn.
 type suite struct {
 	title string

@@ -8,15 +8,19 @@ import (
 
 // runWrites copies TPC-H's lineitem from format to format. DuckDB reads back what both engines wrote.
 func runWrites(o *options) error {
-	b, err := loadBenchmark(o, "tpch")
+	d, _, err := loadTPC(o, "tpch")
 	if err != nil {
 		return err
 	}
-	lineitem := b.tables[slices.IndexFunc(b.tables, func(t table) bool { return t.name == "lineitem" })]
+	lineitem := d.tables[slices.IndexFunc(d.tables, func(t table) bool { return t.name == "lineitem" })]
 	s := suite{title: fmt.Sprintf("writing lineitem at scale %g", o.scale)}
 	s.setup[hq] = []string{"SET parquet.compression=SNAPPY"}
 	for _, format := range []string{"text", "parquet"} {
-		t, directory := lineitem.named("from_"+format), filepath.Join(b.directory, format, "lineitem")
+		files, err := d.files(o, format)
+		if err != nil {
+			return err
+		}
+		t, directory := lineitem.named("from_"+format), filepath.Join(files, "lineitem")
 		s.setup[hq] = append(s.setup[hq], t.inHQ(format, directory))
 		s.setup[duck] = append(s.setup[duck], t.inDuckDB(format, directory))
 	}
