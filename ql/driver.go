@@ -28,8 +28,9 @@ type driver struct {
 	log  statementLog
 	text string // after parse, as it was parsed
 
-	statement parse.Statement
-	plan      *plan.Plan // of a query or an insert, alone or under EXPLAIN
+	parameters []any
+	statement  parse.Statement
+	plan       *plan.Plan // of a query or an insert, alone or under EXPLAIN
 
 	call      *udf.Env
 	warehouse *write.Warehouse
@@ -122,6 +123,9 @@ func (d *driver) parse() error {
 	}
 	d.text = text
 	options := parse.Options{DoubleQuotedNames: conf.QuotedIdentifiers.Get(d.settings) == "standard"}
+	if options.Parameters, err = literals(d.parameters); err != nil {
+		return err
+	}
 	if d.statement, err = parse.Parse(text, options); err != nil {
 		return err
 	}

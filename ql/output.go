@@ -27,6 +27,9 @@ type Output struct {
 	// Text, if set, takes the rows instead of Batch, as whole lines in the form that Hive's CLI prints.
 	// All workers share the printing. lines is overwritten after it returns.
 	Text func(lines []byte) error
+	// NewEncoder, if set, gives Text another form. Each worker calls it after Columns, for a function of
+	// its own that appends the rows of b to dst.
+	NewEncoder func() func(dst []byte, b *vector.Batch) []byte
 	// Warn takes what the user should know although the statement goes on.
 	Warn func(message string)
 
@@ -128,8 +131,13 @@ func (d *delivery) sink(p *plan.Plan, zone *time.Location) (ops.Sink, error) {
 		return ops.Stream(d.batch), nil
 	}
 	newEncoder := func() (ops.Encoder, error) {
-		printer := serde.NewPrinter(columnTypes, zone)
-		return func(dst []byte, b *vector.Batch) ([]byte, error) { return printer.AppendRows(dst, b), nil }, nil
+		var encode func(dst []byte, b *vector.Batch) []byte
+		if d.NewEncoder != nil {
+			encode = d.NewEncoder()
+		} else {
+			encode = serde.NewPrinter(columnTypes, zone).AppendRows
+		}
+		return func(dst []byte, b *vector.Batch) ([]byte, error) { return encode(dst, b), nil }, nil
 	}
 	return ops.StreamEncoded(newEncoder, d.text), nil
 }
@@ -143,7 +151,7 @@ func (d *delivery) table(names []string, rows [][]string, printed []string) erro
 	if err := d.begin(names, columnTypes); err != nil || len(printed) == 0 {
 		return err
 	}
-	if d.Text != nil {
+	if d.Text != nil && d.NewEncoder == nil {
 		return d.text([]byte(strings.Join(printed, "\n")+"\n"), len(printed))
 	}
 	b := vector.NewBatch(columnTypes)
@@ -157,6 +165,9 @@ func (d *delivery) table(names []string, rows [][]string, printed []string) erro
 		}
 	}
 	b.N = len(rows)
+	if d.Text != nil {
+		return d.text(d.NewEncoder()(nil, b), b.N)
+	}
 	return d.batch(b)
 }
 

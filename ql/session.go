@@ -45,8 +45,12 @@ func (e *Engine) NewSession() *Session {
 
 // Execute runs one statement, after substituting its variables; parse.Split cuts a script into them.
 // It returns when out has had all the rows, or soon after ctx is cancelled. An error is an *Error.
-func (s *Session) Execute(ctx context.Context, statement string, out Output) (Summary, error) {
-	d := &driver{Session: s, out: &delivery{Output: out}, text: statement}
+//
+// Each ? in the statement stands for the next of parameters: nil, a bool, an int, an int64, a float64,
+// a string, a []byte, or a time.Time, which is the TIMESTAMP that it reads in UTC. A parameter is never
+// part of the text, so nothing in it is parsed, substituted or logged.
+func (s *Session) Execute(ctx context.Context, statement string, out Output, parameters ...any) (Summary, error) {
+	d := &driver{Session: s, out: &delivery{Output: out}, text: statement, parameters: parameters}
 	if err := d.run(ctx); err != nil {
 		return Summary{}, newError(d.text, err)
 	}

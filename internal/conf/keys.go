@@ -32,6 +32,10 @@ var (
 		"The directory of `hive.log`. Empty means `hq` in the user's state directory. Read when a session starts.")
 	PrintHeader = boolKey("hive.cli.print.header", "false",
 		"Whether the command line prints column names before the rows.")
+	Prompt = stringKey("hive.cli.prompt", "hive",
+		"The shell's prompt, before its `>`. It may hold variables.")
+	PrintCurrentDB = boolKey("hive.cli.print.current.db", "false",
+		"Whether the shell's prompt shows the current database.")
 	IgnoreErrors = boolKey("hive.cli.errors.ignore", "false",
 		"Whether a script goes on after a statement fails.")
 	UniqueColumnNames = boolKey("hive.resultset.use.unique.column.names", "true",

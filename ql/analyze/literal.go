@@ -43,6 +43,8 @@ func (a *analyzer) literal(e *parse.Literal) (*expr.Expr, error) {
 		return a.decimalLiteral(e)
 	case parse.DoubleLiteral:
 		return a.parsed(e, types.Double, e.Text)
+	case parse.BinaryLiteral:
+		return expr.Constant(types.Binary, types.Value{Str: e.Text}), nil
 	case parse.DateLiteral:
 		return a.parsed(e, types.Date, e.Text)
 	case parse.TimestampLiteral:

@@ -26,6 +26,7 @@ const (
 	DateLiteral                           // DATE '2020-01-02': "2020-01-02", not yet checked
 	TimestampLiteral                      // TIMESTAMP '...', not yet checked
 	TimestampTZLiteral                    // TIMESTAMPLOCALTZ '...', not yet checked
+	BinaryLiteral                         // only a parameter: its bytes
 )
 
 // A Literal is a constant. In an expression a sign is a Call of "negative" or "positive".

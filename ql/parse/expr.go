@@ -190,8 +190,6 @@ func (p *parser) operand() Expr {
 			return call(at, "struct", items...)
 		}
 		return p.maybeInterval(items[0])
-	case t.key == "?":
-		p.unsupported(at, "A parameter marker")
 	case p.accept("case"):
 		return p.caseExpr(at)
 	case p.accept("cast"):
@@ -258,7 +256,7 @@ func timeUnit(t *token) string {
 // atInterval tells the keyword INTERVAL from a column of that name.
 func (p *parser) atInterval() bool {
 	next := p.peek(1)
-	return p.at("interval") && (next.kind == stringToken || next.kind == numberToken || next.key == "(")
+	return p.at("interval") && (next.kind == stringToken || next.kind == numberToken || next.key == "(" || next.key == "?")
 }
 
 func (p *parser) interval() Expr {

@@ -92,6 +92,8 @@ func (p *parser) literal() *Literal {
 		p.advance()
 	case t.kind == stringToken:
 		lit.Kind, lit.Text = StringLiteral, p.adjacentStrings()
+	case t.key == "?":
+		return p.parameter()
 	case t.key == "null":
 		p.advance()
 	case t.key == "true", t.key == "false":
@@ -148,6 +150,9 @@ func (p *parser) rawString() string {
 
 // count parses a whole number that is not negative.
 func (p *parser) count() int64 {
+	if p.token().key == "?" {
+		return p.countParameter()
+	}
 	n, err := strconv.ParseInt(p.source(p.token()), 10, 64)
 	if err != nil {
 		p.mismatched("Number")

@@ -22,12 +22,17 @@ const (
 type Options struct {
 	// DoubleQuotedNames makes "x" a name and not a string (hive.support.quoted.identifiers=standard).
 	DoubleQuotedNames bool
+	// Parameters are the constants that the ? of the statement stand for, in order.
+	Parameters []Literal
 }
 
 // Parse parses one statement, which may end with a semicolon. An error is of kind fault.Parse, or
 // fault.Semantic for HiveQL that hq does not support, and has a place.
 func Parse(text string, options Options) (Statement, error) {
 	if command, ok, err := parseCommand(text); ok {
+		if err == nil && len(options.Parameters) > 0 {
+			return nil, fault.Errorf(fault.Semantic, "a command such as SET takes no parameters")
+		}
 		return command, err
 	}
 	return parseAll(text, options, func(p *parser) Statement {
@@ -52,10 +57,13 @@ func parseAll[T any](text string, options Options, rule func(*parser) T) (T, err
 	if err != nil {
 		return none, err
 	}
-	p := &parser{src: text, tokens: tokens}
+	p := &parser{src: text, tokens: tokens, parameters: options.Parameters}
 	result := rule(p)
 	if p.token().kind != endToken {
 		p.syntaxError("missing EOF at %s near %s", p.quote(p.token()), p.quote(p.previous()))
+	}
+	if p.used < len(p.parameters) {
+		p.fail(fault.Semantic, p.here(), "the statement has %d parameter markers, and was given %d values", p.used, len(p.parameters))
 	}
 	if p.err != nil {
 		return none, p.err
@@ -74,6 +82,9 @@ type parser struct {
 	tokens []token
 	i      int
 	err    error
+
+	parameters []Literal
+	used       int // how many of them
 
 	tried      []string // the keywords that would have been accepted at token i
 	afterAlias int      // the token that follows the latest alias written without AS
@@ -96,6 +107,7 @@ func (p *parser) sourceFrom(first int) string {
 	if p.i <= first {
 		return ""
 	}
+	p.refuseParameters(first)
 	return p.src[p.tokens[first].start:p.previous().end]
 }
 

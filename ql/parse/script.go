@@ -15,7 +15,7 @@ type ScriptStatement struct {
 
 // Split yields the statements of a script, and skips empty ones. A semicolon in a string, a quoted
 // name or a comment, or after a backslash, does not end a statement. A shell command, which starts
-// with !, also ends with its line.
+// with !, also ends with its line, and !connect only there.
 func Split(script string) iter.Seq[ScriptStatement] {
 	return func(yield func(ScriptStatement) bool) {
 		line, counted := 1, 0
@@ -62,6 +62,9 @@ func scan(text string, toSemicolon bool, comment func(start, end int)) int {
 	shell, command := strings.HasPrefix(text, "!"), IsCommand(text)
 	if shell {
 		text = text[:shellLineSize(text)]
+		if startsWithWords(text[1:], "connect") {
+			return len(text) // a JDBC URL holds semicolons
+		}
 	}
 	for i := 0; i < len(text); {
 		switch c := text[i]; {
