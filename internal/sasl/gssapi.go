@@ -58,7 +58,7 @@ func ServicePrincipal(pattern, host string) string {
 const maxBuffer = 1<<24 - 1
 
 // A GSSAPI is the client's side of one exchange of RFC 4752, with mutual authentication, and then
-// that connection's security layer. Wrap and Unwrap may run at the same time as each other.
+// either side of that connection's security layer. Wrap and Unwrap may run at the same time as each other.
 type GSSAPI struct {
 	// Protection is the one quality that was agreed, once Step has reported that it is done.
 	Protection Protection
@@ -68,7 +68,7 @@ type GSSAPI struct {
 	authenticator  types.Authenticator
 	key            types.EncryptionKey
 	cipher         etype.EType
-	subkeyFlag     byte
+	flags          byte // of each token that this side sends
 	verified       bool // the server has proved who it is
 	sent, received uint64
 }
@@ -135,7 +135,7 @@ func (g *GSSAPI) Step(challenge []byte) (response []byte, done bool, err error) 
 	return response, true, err
 }
 
-var errToken = errors.New("a Kerberos token from the server is damaged or out of order")
+var errToken = errors.New("a Kerberos token is damaged or out of order")
 
 // decrypt is crypto.DecryptMessage, which panics on a text that is too short.
 func decrypt(text []byte, key types.EncryptionKey, usage uint32) ([]byte, error) {
@@ -160,13 +160,18 @@ func (g *GSSAPI) verifyServer(reply []byte) error {
 		return errors.New("the server could not prove that it is the service")
 	}
 	if len(part.Subkey.KeyValue) > 0 {
-		g.key, g.subkeyFlag = part.Subkey, acceptorSubkey
+		g.key, g.flags = part.Subkey, acceptorSubkey
 	}
+	err = g.chooseCipher()
+	g.received, g.verified = uint64(part.SequenceNumber), err == nil
+	return err
+}
+
+func (g *GSSAPI) chooseCipher() (err error) {
 	if g.key.KeyType < etypeID.AES128_CTS_HMAC_SHA1_96 || g.key.KeyType > etypeID.AES256_CTS_HMAC_SHA384_192 {
 		return fmt.Errorf("the session key has the encryption type %d, and hq supports only AES", g.key.KeyType)
 	}
 	g.cipher, err = crypto.GetEtype(g.key.KeyType)
-	g.received, g.verified = uint64(part.SequenceNumber), err == nil
 	return err
 }
 
@@ -178,31 +183,39 @@ const (
 	acceptorSubkey = 4
 )
 
+// sealUsage returns the key usage of the side that sent a token.
+func sealUsage(header []byte) uint32 {
+	if header[2]&sentByAcceptor != 0 {
+		return keyusage.GSSAPI_ACCEPTOR_SEAL
+	}
+	return keyusage.GSSAPI_INITIATOR_SEAL
+}
+
 // Wrap protects a message. It is for a Protection other than Authentication.
 func (g *GSSAPI) Wrap(message []byte) ([]byte, error) {
 	return g.wrap(message, g.Protection == Privacy)
 }
 
-// Unwrap checks and opens the server's next message.
+// Unwrap checks and opens the other side's next message.
 func (g *GSSAPI) Unwrap(token []byte) ([]byte, error) {
 	return g.unwrap(token, g.Protection == Privacy)
 }
 
 func (g *GSSAPI) wrap(message []byte, seal bool) ([]byte, error) {
-	header := binary.BigEndian.AppendUint64([]byte{5, 4, g.subkeyFlag, 0xff, 0, 0, 0, 0}, g.sent)
+	header := binary.BigEndian.AppendUint64([]byte{5, 4, g.flags, 0xff, 0, 0, 0, 0}, g.sent)
 	g.sent++
 	if seal {
 		header[2] |= sealed
-		_, text, err := g.cipher.EncryptMessage(g.key.KeyValue, slices.Concat(message, header), keyusage.GSSAPI_INITIATOR_SEAL)
+		_, text, err := g.cipher.EncryptMessage(g.key.KeyValue, slices.Concat(message, header), sealUsage(header))
 		return append(header, text...), err
 	}
-	sum, err := g.cipher.GetChecksumHash(g.key.KeyValue, slices.Concat(message, header), keyusage.GSSAPI_INITIATOR_SEAL)
+	sum, err := g.cipher.GetChecksumHash(g.key.KeyValue, slices.Concat(message, header), sealUsage(header))
 	binary.BigEndian.PutUint16(header[4:], uint16(len(sum)))
 	return slices.Concat(header, message, sum), err
 }
 
 func (g *GSSAPI) unwrap(token []byte, mustSeal bool) ([]byte, error) {
-	if len(token) <= headerSize || token[0] != 5 || token[1] != 4 || token[2]&sentByAcceptor == 0 ||
+	if len(token) <= headerSize || token[0] != 5 || token[1] != 4 || token[2]&sentByAcceptor == g.flags&sentByAcceptor ||
 		mustSeal && token[2]&sealed == 0 || uint32(binary.BigEndian.Uint64(token[8:])) != uint32(g.received) {
 		return nil, errToken
 	}
@@ -212,7 +225,7 @@ func (g *GSSAPI) unwrap(token []byte, mustSeal bool) ([]byte, error) {
 	body = slices.Concat(body[rotated:], body[:rotated])
 	clear(header[6:8])
 	if header[2]&sealed != 0 {
-		plain, err := decrypt(body, g.key, keyusage.GSSAPI_ACCEPTOR_SEAL)
+		plain, err := decrypt(body, g.key, sealUsage(header))
 		if err != nil || len(plain) < extra+headerSize || !bytes.HasSuffix(plain, header) {
 			return nil, errToken
 		}
@@ -223,7 +236,7 @@ func (g *GSSAPI) unwrap(token []byte, mustSeal bool) ([]byte, error) {
 	}
 	message := body[:len(body)-extra]
 	clear(header[4:6])
-	sum, err := g.cipher.GetChecksumHash(g.key.KeyValue, slices.Concat(message, header), keyusage.GSSAPI_ACCEPTOR_SEAL)
+	sum, err := g.cipher.GetChecksumHash(g.key.KeyValue, slices.Concat(message, header), sealUsage(header))
 	if err != nil || !hmac.Equal(sum, body[len(message):]) {
 		return nil, errToken
 	}

@@ -1,4 +1,5 @@
-// Package sasl logs in to Kerberos, and proves that login to a service by SASL's GSSAPI mechanism.
+// Package sasl logs in to Kerberos, and holds both sides of Thrift's SASL transport, with the
+// mechanisms PLAIN and GSSAPI, and of HTTP's Negotiate.
 package sasl
 
 import (

@@ -3,8 +3,10 @@ package sasl
 import (
 	"bytes"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 )
 
@@ -17,7 +19,31 @@ const (
 	statusComplete = 5
 )
 
-const maxTokenBytes = 1 << 20
+// maxTokenBytes bounds a message of the negotiation. Active Directory's largest ticket has 64 KB.
+const maxTokenBytes = 128 << 10
+
+// ErrRefused is the cause of a login that the server turned down.
+var ErrRefused = errors.New("the login was refused")
+
+// DialPlain logs in over conn with a password, and returns a stream like that of DialThrift.
+func DialPlain(conn io.ReadWriter, user, password string) (io.ReadWriter, error) {
+	if _, err := conn.Write(opening("PLAIN", statusComplete, []byte("\x00"+user+"\x00"+password))); err != nil {
+		return nil, err
+	}
+	status, reason, err := readStatus(conn)
+	if err != nil {
+		return nil, fmt.Errorf("no answer to the login (does the server use SASL?): %w", err)
+	}
+	if status != statusComplete {
+		return nil, fmt.Errorf("%w: %q", ErrRefused, reason)
+	}
+	return &thriftStream{conn: conn}, nil
+}
+
+// opening returns a client's first two messages.
+func opening(mechanism string, status byte, token []byte) []byte {
+	return slices.Concat([]byte{statusStart}, frame([]byte(mechanism)), []byte{status}, frame(token))
+}
 
 // DialThrift logs in to a service over conn as Thrift's TSaslClientTransport does, and returns the
 // stream to use from then on. Each Write must be one whole message: a server takes a frame as such.
@@ -26,7 +52,7 @@ func DialThrift(conn io.ReadWriter, login *Login, service string, allowed Protec
 	if err != nil {
 		return nil, err
 	}
-	request := slices.Concat([]byte{statusStart}, frame([]byte("GSSAPI")), []byte{statusOK}, frame(token))
+	request := opening("GSSAPI", statusOK, token)
 	for done := false; ; {
 		if _, err := conn.Write(request); err != nil {
 			return nil, err
@@ -36,9 +62,9 @@ func DialThrift(conn io.ReadWriter, login *Login, service string, allowed Protec
 		case err != nil:
 			return nil, fmt.Errorf("no answer to the Kerberos login (is hive.metastore.sasl.enabled as on the server?): %w", err)
 		case status == statusBad || status == statusError:
-			return nil, loginFailure(fmt.Errorf("the server refused the ticket for %s: %q", service, challenge))
+			return nil, loginFailure(fmt.Errorf("%w: the server refused the ticket for %s: %q", ErrRefused, service, challenge))
 		case done && status == statusComplete:
-			return &thriftStream{conn: conn, layer: g}, nil
+			return g.stream(conn, math.MaxInt32), nil
 		case done || status != statusOK:
 			return nil, errToken
 		}
@@ -78,15 +104,24 @@ func readFrame(r io.Reader, limit int64) ([]byte, error) {
 	return payload.Bytes(), err
 }
 
+// A thriftStream frames what is written to it, and joins the frames that it reads.
 type thriftStream struct {
-	conn   io.ReadWriter
-	layer  *GSSAPI
-	unread []byte
+	conn       io.ReadWriter
+	layer      *GSSAPI // nil if frames are not protected
+	maxWrapped int64   // the largest protected frame, which must be held whole
+	unread     io.LimitedReader
+}
+
+func (g *GSSAPI) stream(conn io.ReadWriter, maxWrapped int64) *thriftStream {
+	if g.Protection == Authentication {
+		return &thriftStream{conn: conn}
+	}
+	return &thriftStream{conn: conn, layer: g, maxWrapped: maxWrapped}
 }
 
 func (s *thriftStream) Write(message []byte) (n int, err error) {
 	payload := message
-	if s.layer.Protection != Authentication {
+	if s.layer != nil {
 		if payload, err = s.layer.Wrap(message); err != nil {
 			return 0, err
 		}
@@ -98,17 +133,30 @@ func (s *thriftStream) Write(message []byte) (n int, err error) {
 }
 
 func (s *thriftStream) Read(p []byte) (n int, err error) {
-	for len(s.unread) == 0 {
-		payload, err := readFrame(s.conn, 1<<31-1)
-		if err == nil && s.layer.Protection != Authentication {
-			payload, err = s.layer.Unwrap(payload)
-		}
-		if err != nil {
+	for s.unread.N == 0 {
+		if err := s.nextFrame(); err != nil {
 			return 0, err
 		}
-		s.unread = payload
 	}
-	n = copy(p, s.unread)
-	s.unread = s.unread[n:]
-	return n, nil
+	if n, err = s.unread.Read(p); errors.Is(err, io.EOF) && s.unread.N > 0 {
+		err = io.ErrUnexpectedEOF
+	}
+	return n, err
+}
+
+func (s *thriftStream) nextFrame() error {
+	if s.layer == nil {
+		var length uint32
+		err := binary.Read(s.conn, binary.BigEndian, &length)
+		s.unread = io.LimitedReader{R: s.conn, N: int64(length)}
+		return err
+	}
+	payload, err := readFrame(s.conn, s.maxWrapped)
+	if err == nil {
+		payload, err = s.layer.Unwrap(payload)
+	}
+	if err == nil {
+		s.unread = io.LimitedReader{R: bytes.NewReader(payload), N: int64(len(payload))}
+	}
+	return err
 }
