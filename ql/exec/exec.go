@@ -26,6 +26,8 @@ type Env struct {
 	Budget  *mem.Budget // shared by all queries; hq.memory.limit may narrow it
 	Files   []string    // from ADD FILE, as absolute local paths
 	Profile bool
+	// Receive passes read the rows of a plan.Receive node. Only a fragment of a job has one.
+	Receive func(ctx context.Context, n *plan.Node, read func(ops.Source) error) error
 }
 
 // Threads returns how many workers a statement may use.
@@ -182,6 +184,12 @@ func (r *runner) compute(ctx context.Context, n *plan.Node, c consumer) error {
 		return r.generate(ctx, n, op, c)
 	case *plan.Transform:
 		return r.transform(ctx, n, op, c)
+	case *plan.Receive:
+		return r.receive(ctx, n, c)
+	case *plan.Combine:
+		return r.combine(ctx, n, &op.Aggregate, c)
+	case *plan.Merge:
+		return r.merge(ctx, n, &op.Aggregate, c)
 	}
 	panic(fmt.Sprintf("a %T has no rows", n.Op))
 }

@@ -29,6 +29,7 @@ var registerOps = sync.OnceFunc(func() {
 	for _, op := range []Op{
 		&Scan{}, &Values{}, &Filter{}, &Project{}, &Expand{}, &Aggregate{}, &Join{}, &Sort{},
 		&Exchange{}, &Limit{}, &Window{}, &Generate{}, &Transform{}, &Write{},
+		&Send{}, &Store{}, &Receive{}, &Combine{}, &Merge{},
 	} {
 		gob.Register(op)
 	}
