@@ -103,7 +103,7 @@ func (f *fileFinder) addFile(part int, location string, size int64) {
 	case strings.HasSuffix(location, "._COPYING_"):
 		f.warnings = append(f.warnings, location+" is still being uploaded, and is skipped")
 	case size > 0 && !strings.HasSuffix(location, "_$folder$"): // the mark of a directory in an object store
-		f.files = append(f.files, listedFile{part, location, size})
+		f.files = append(f.files, listedFile{part: part, location: location, size: size})
 	}
 }
 

@@ -13,6 +13,7 @@ type listedFile struct {
 	part     int
 	location string
 	size     int64
+	given    *Piece // the one piece of it to read, or nil
 }
 
 // A listing lists the parts of a scan in parallel, a bounded way ahead of its one consumer, and
@@ -91,7 +92,13 @@ func (j *listJob) run(scan *Scan, from, to int) {
 	defer close(j.done)
 	defer fault.Recover(&j.err)
 	for p := from; p < to && j.err == nil; p++ {
-		j.err = j.addPart(p, scan.spec.Parts[p].Location, scan.layouts[p])
+		part := &scan.spec.Parts[p]
+		for i, piece := range part.Pieces {
+			j.files = append(j.files, listedFile{p, piece.File, piece.Size, &part.Pieces[i]})
+		}
+		if len(part.Pieces) == 0 {
+			j.err = j.addPart(p, part.Location, scan.layouts[p])
+		}
 	}
 }
 

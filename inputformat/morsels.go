@@ -73,6 +73,8 @@ func (m *morselCutter) take(size int64) stretch {
 	m.rest.Start, m.order = taken.End, m.order+1
 	if taken.Start == 0 {
 		m.last = nil
+	} else if m.last == nil {
+		m.last = &recordCount{} // another process reads the start of the file
 	}
 	if taken.End-taken.Start < taken.Size {
 		m.last = &recordCount{previous: m.last}

@@ -44,6 +44,8 @@ type Part struct {
 	Location string
 	Storage  *formats.Storage
 	Values   []types.Value
+	// Pieces, if there are any, are read as they are, and the directory is not listed. Their Part is ignored.
+	Pieces []Piece
 }
 
 // A Sample is a TABLESAMPLE that takes a leading share of the data. At most one field is set.

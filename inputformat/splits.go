@@ -103,11 +103,14 @@ func (s *splitter) next() (Piece, int, error) {
 	}
 	file := s.listed[0]
 	piece := Piece{Part: file.part, File: file.location, Size: file.size, Start: s.at, End: s.at + s.cut(file)}
+	if file.given != nil {
+		piece.Start, piece.End = file.given.Start, file.given.End
+	}
 	if piece.Start == 0 {
 		s.files.Add(1)
 	}
 	s.allowed -= piece.End - piece.Start
-	if s.at = piece.End; s.at == file.size {
+	if s.at = piece.End; s.at == file.size || file.given != nil {
 		s.listed, s.at = s.listed[1:], 0
 	}
 	return piece, s.assign(piece), nil
