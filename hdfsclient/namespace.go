@@ -129,7 +129,7 @@ func (f *FS) Stat(ctx context.Context, loc string) (vfs.Entry, error) {
 // MkdirAll implements vfs.FS. Below a default ACL the namenode takes the mode without the umask.
 func (f *FS) MkdirAll(ctx context.Context, dir string) error {
 	mode := int64(0o777)
-	if strings.Contains(dir, "/.Trash/") || strings.Contains(dir, "/.hq/trash/") {
+	if strings.Contains(dir, "/.Trash/") || strings.Contains(dir, "/.hq/trash/") || isPrivate(ctx) {
 		mode = 0o700 // the files may have been private only by their old directory
 	}
 	_, err := f.rpc.Call(ctx, "mkdirs", about(dir).With(2, permission(mode&^f.umask)).WithInt(3, 1).With(4, permission(mode)))

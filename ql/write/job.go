@@ -54,13 +54,7 @@ type Job struct {
 // The caller must call Abort, which does nothing after Commit.
 func Begin(ctx context.Context, env Env, p *plan.Plan) (*Job, error) {
 	env.sweep(ctx)
-	env.Threads = max(1, env.Threads)
-	j := &Job{ctx: ctx, env: &env, lease: &lease{env: &env}, scanned: map[string]bool{}, budget: env.Memory.Child(0)}
-	limit, settings := cmp.Or(j.budget.Limit(), 1<<40), env.Call.Settings
-	j.memory, j.batchRows = j.budget.Reserve(), conf.BatchRows.Get(settings)
-	j.pages = spill.NewStore(conf.ScratchDir.Get(settings), j.budget.Child(min(maxPageBytes, limit/8)))
-	j.memoryLimit, j.bufferLimit = min(maxWriterBytes, limit/2), min(maxBufferBytes, limit/8/int64(env.Threads))
-	j.finishers = min(env.Threads, maxStreams)
+	j := newJob(ctx, env)
 	plan.Walk(p.Roots, func(n *plan.Node) {
 		if scan, ok := n.Op.(*plan.Scan); ok {
 			j.scanned[scan.Database+"."+scan.Table] = true
@@ -75,6 +69,17 @@ func Begin(ctx context.Context, env Env, p *plan.Plan) (*Job, error) {
 		j.targets = append(j.targets, t)
 	}
 	return j, nil
+}
+
+func newJob(ctx context.Context, env Env) *Job {
+	env.Threads = max(1, env.Threads)
+	j := &Job{ctx: ctx, env: &env, lease: &lease{env: &env}, scanned: map[string]bool{}, budget: env.Memory.Child(0)}
+	limit, settings := cmp.Or(j.budget.Limit(), 1<<40), env.Call.Settings
+	j.memory, j.batchRows = j.budget.Reserve(), conf.BatchRows.Get(settings)
+	j.pages = spill.NewStore(conf.ScratchDir.Get(settings), j.budget.Child(min(maxPageBytes, limit/8)))
+	j.memoryLimit, j.bufferLimit = min(maxWriterBytes, limit/2), min(maxBufferBytes, limit/8/int64(env.Threads))
+	j.finishers = min(env.Threads, maxStreams)
+	return j
 }
 
 // Sinks returns a sink for each root of the plan.

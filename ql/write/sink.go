@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"hq/formats"
 	"hq/internal/fault"
 	"hq/ops"
 	"hq/ops/hashtable"
@@ -74,23 +75,36 @@ type worker struct {
 	cursor        *spill.Cursor
 }
 
-// bindBucketHash finds the function that Hive's bucketing of the table's version is defined by.
-func (w *worker) bindBucketHash() error {
-	t := w.target.table
+// bucketHash returns the call that Hive's bucketing of the table's version is defined by, and the
+// positions of its arguments. refs is parallel to columns.
+func bucketHash(t *catalog.Table, columns []formats.Column, refs []*expr.Expr) (_ *expr.Expr, positions []int, _ error) {
 	var args []*expr.Expr
-	for i, name := range t.Storage.BucketBy {
-		c := catalog.IndexOf(w.target.columns, name)
+	for _, name := range t.Storage.BucketBy {
+		c := catalog.IndexOf(columns, name)
 		if c < 0 {
-			return fault.Errorf(fault.Semantic, "the schema of %s lacks its bucket column %s", t.FullName(), name)
+			return nil, nil, fault.Errorf(fault.Semantic, "the schema of %s lacks its bucket column %s", t.FullName(), name)
 		}
-		w.hashArgs = append(w.hashArgs, c)
-		args = append(args, expr.Column(expr.ColumnID(i+1), name, w.target.columns[c].Type))
+		positions, args = append(positions, c), append(args, refs[c])
 	}
 	name := "hash"
 	if t.BucketingVersion() == 2 {
 		name = "murmur_hash"
 	}
-	call, err := builtin.Bind(w.target.job.env.Call, expr.Call(name, types.Int, args...))
+	return expr.Call(name, types.Int, args...), positions, nil
+}
+
+func (w *worker) bindBucketHash() error {
+	t := w.target
+	refs := make([]*expr.Expr, len(t.columns))
+	for c, column := range t.columns {
+		refs[c] = expr.Column(expr.ColumnID(c+1), column.Name, column.Type)
+	}
+	hash, positions, err := bucketHash(t.table, t.columns, refs)
+	if err != nil {
+		return err
+	}
+	w.hashArgs = positions
+	call, err := builtin.Bind(t.job.env.Call, hash)
 	if err != nil {
 		return err
 	}

@@ -36,7 +36,8 @@ type staging struct {
 	Trash   string // where "old" goes, or "" to delete it
 	Made    bool   // the parent of Dir was made for it
 
-	files int // names given out in "new"
+	files  int    // names given out in "new"
+	prefix string // of those names
 }
 
 // stagingPrefix starts as Hive's own does, which every tool that knows Hive ignores.
@@ -49,7 +50,7 @@ func (s *staging) oldDir() string { return vfs.Join(s.Dir, "old") }
 // nextFile returns an unused location in "new".
 func (s *staging) nextFile() string {
 	s.files++
-	return vfs.Join(s.newDir(), strconv.Itoa(s.files))
+	return vfs.Join(s.newDir(), s.prefix+strconv.Itoa(s.files))
 }
 
 // idTime is the layout of the time that starts a lease's ID, and so the name of what it puts in a trash.

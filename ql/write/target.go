@@ -65,10 +65,7 @@ type layout struct {
 }
 
 func newTarget(ctx context.Context, job *Job, spec *plan.Write) (*target, error) {
-	t := &target{
-		job: job, spec: spec, table: spec.Table,
-		layouts: map[*formats.Storage]*layout{}, parts: map[string]*partition{}, outputs: map[outputKey]*output{},
-	}
+	t := blankTarget(job, spec)
 	err := t.identify()
 	if err == nil {
 		err = t.resolve(ctx)
@@ -79,19 +76,31 @@ func newTarget(ctx context.Context, job *Job, spec *plan.Write) (*target, error)
 	if err != nil || t.skipped {
 		return t, err
 	}
-	if len(t.dynamicKeys()) > 0 {
-		_, err = t.layoutFor(t.table.Storage) // a format that hq cannot write is refused even with no rows
-	} else {
-		var p *partition
-		if p, err = t.partitionNamed(t.table.PartitionName(spec.Static)); err == nil && t.table.Storage.Buckets == 0 {
-			t.only = t.output(p, -1)
-		}
-	}
-	if err != nil {
+	if err := t.openStatic(); err != nil {
 		return nil, err
 	}
 	t.staging, err = job.lease.stage(ctx, t.subject, t.table.Location, skipsTrash(t.table))
 	return t, err
+}
+
+func blankTarget(job *Job, spec *plan.Write) *target {
+	return &target{
+		job: job, spec: spec, table: spec.Table,
+		layouts: map[*formats.Storage]*layout{}, parts: map[string]*partition{}, outputs: map[outputKey]*output{},
+	}
+}
+
+// openStatic prepares what does not depend on the rows.
+func (t *target) openStatic() (err error) {
+	if len(t.dynamicKeys()) > 0 {
+		_, err = t.layoutFor(t.table.Storage) // a format that hq cannot write is refused even with no rows
+	} else {
+		var p *partition
+		if p, err = t.partitionNamed(t.table.PartitionName(t.spec.Static)); err == nil && t.table.Storage.Buckets == 0 {
+			t.only = t.output(p, -1)
+		}
+	}
+	return err
 }
 
 // resolve asks the table's SerDe for its columns. A new table or a directory has those of its query.
