@@ -16,6 +16,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"hq/hdfsclient/rpc"
+	"hq/internal/conf"
 	"hq/internal/sasl"
 	"hq/internal/vfs"
 )
@@ -25,8 +26,8 @@ const tokenIdentifier, tokenPassword, tokenKind, tokenService = 1, 2, 3, 4
 
 // identify decides who calls, and how that is proved, as UserGroupInformation does.
 func (f *FS) identify(options *rpc.Options, login *sasl.Login) (err error) {
-	f.user, f.secure = vfs.User(), strings.EqualFold(strings.TrimSpace(f.conf["hadoop.security.authentication"]), "kerberos")
-	proxied := os.Getenv("HADOOP_PROXY_USER")
+	proxied := cmp.Or(f.conf[conf.ProxyUser.Name()], os.Getenv("HADOOP_PROXY_USER"))
+	f.user, f.secure = cmp.Or(proxied, vfs.User()), strings.EqualFold(strings.TrimSpace(f.conf["hadoop.security.authentication"]), "kerberos")
 	if !f.secure {
 		if options.User = f.user; proxied != "" {
 			options.RealUser = vfs.RealUser()
@@ -37,6 +38,9 @@ func (f *FS) identify(options *rpc.Options, login *sasl.Login) (err error) {
 		return fmt.Errorf("HADOOP_TOKEN_FILE_LOCATION: %w", err)
 	}
 	if token := f.web.token; token != nil {
+		if f.conf[conf.ProxyUser.Name()] != "" {
+			return fmt.Errorf("%s is set, but a delegation token acts only for its owner", conf.ProxyUser.Name())
+		}
 		f.user, options.Login = shortName(tokenOwner(token)), f.tokenLogin(token)
 		return nil
 	}

@@ -33,7 +33,7 @@ func (e *Engine) openWarehouse(settings *conf.Settings) (*write.Warehouse, error
 
 // connect returns the session's warehouse, and makes the version of its Metastore the default of hq.compat.
 func (s *Session) connect(ctx context.Context) (*write.Warehouse, error) {
-	warehouse, err := s.engine.warehouse(s.settings)
+	warehouse, err := s.currentWarehouse()
 	version := ""
 	if err == nil && warehouse.Metastore != nil {
 		version, err = warehouse.Metastore.Version(ctx)
@@ -44,6 +44,9 @@ func (s *Session) connect(ctx context.Context) (*write.Warehouse, error) {
 
 // user returns the name under which the session makes tables.
 func (s *Session) user(warehouse *write.Warehouse) string {
+	if s.guest != nil {
+		return s.guest.user
+	}
 	if warehouse.Metastore != nil {
 		return warehouse.Metastore.User()
 	}

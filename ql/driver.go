@@ -97,6 +97,9 @@ func (d *driver) compile(ctx context.Context) error {
 	if err := d.log.timed("parse", d.parse); err != nil {
 		return err
 	}
+	if err := d.guest.admit(d.statement); err != nil {
+		return err
+	}
 	switch d.statement.(type) {
 	case *parse.Set, *parse.Reset, *parse.Resources:
 		return nil // these must work even while a setting is wrong
@@ -162,7 +165,7 @@ func (d *driver) prepare(warehouse *write.Warehouse) error {
 	if d.catalogs[warehouse] == nil {
 		d.catalogs[warehouse] = catalog.NewSession(warehouse.Catalog)
 	}
-	d.catalog, d.warehouse = d.catalogs[warehouse], warehouse.On(d.files())
+	d.catalog, d.warehouse = d.catalogs[warehouse], d.view(warehouse)
 	d.snapshot = d.warehouse.Snapshot(d.catalog)
 	return nil
 }
@@ -186,7 +189,8 @@ func (d *driver) execute(ctx context.Context) error {
 		}
 		return d.runSet(s, d.out)
 	case *parse.Reset:
-		return d.reset(s.Keys)
+		d.reset(s.Keys)
+		return nil
 	case *parse.Resources:
 		return d.runResources(ctx, s, d.out)
 	case *parse.DFS:

@@ -72,6 +72,9 @@ func Open(settings map[string]string) (*Engine, error) {
 	return e, nil
 }
 
+// Settings returns a copy of the settings that sessions start with, for hq's own server.
+func (e *Engine) Settings() *conf.Settings { return e.settings.Clone() }
+
 // RegisterFormat adds a file format, which tables then name by STORED AS or by its classes.
 func (e *Engine) RegisterFormat(entry inputformat.Entry) { e.formats.Register(entry) }
 

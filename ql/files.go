@@ -29,6 +29,9 @@ func (o *ownFiles) close() error {
 
 // files returns the file systems as the session's settings describe them.
 func (s *Session) files() vfs.FS {
+	if s.guest != nil {
+		return s.guest.files
+	}
 	own := &s.ownFiles
 	if own.stale {
 		_ = own.close() // nothing is open between statements

@@ -28,14 +28,7 @@ type statementLog struct {
 }
 
 func logDir(settings *conf.Settings) (string, error) {
-	if dir := conf.LogDir.Get(settings); dir != "" {
-		return dir, nil
-	}
-	if state := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(state) {
-		return filepath.Join(state, "hq"), nil
-	}
-	home, err := os.UserHomeDir()
-	return filepath.Join(home, ".local", "state", "hq"), err
+	return conf.StatePath(conf.LogDir, settings, "")
 }
 
 func openLog(settings *conf.Settings) (statementLog, error) {

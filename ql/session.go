@@ -29,6 +29,7 @@ type Session struct {
 	catalogs  map[*write.Warehouse]*catalog.Session
 	logWarned bool
 	ownFiles  ownFiles
+	guest     *guest // nil unless the session is confined
 }
 
 // NewSession returns a session in the default database. Close it to drop its temporary tables.
@@ -71,6 +72,9 @@ func (s *Session) Close() error {
 	}
 	clear(s.catalogs)
 	err = errors.Join(err, s.ownFiles.close())
+	if s.guest != nil {
+		s.guest.confinement.release(s.guest)
+	}
 	vfs.SweepScratch(vfs.ScratchRoot(conf.ScratchDir.Get(s.settings)))
 	return err
 }
@@ -80,6 +84,9 @@ func (s *Session) MemoryLimit() int64 { return memoryLimit(s.settings) }
 
 // ReadScript returns the text of a local file, or of one at a URI such as hdfs://host/job.sql.
 func (s *Session) ReadScript(ctx context.Context, path string) (string, error) {
+	if err := s.settings.Permit("reading scripts"); err != nil {
+		return "", err
+	}
 	if scheme, _, _ := vfs.Split(path); scheme == "" {
 		text, err := os.ReadFile(path) // also a pipe, such as /dev/stdin
 		return string(text), err

@@ -1,6 +1,7 @@
 package ql
 
 import (
+	"cmp"
 	"maps"
 	"os"
 	"slices"
@@ -41,6 +42,9 @@ func (s *Session) Set(name, value string) error {
 	case namespace == hivevarPrefix, namespace == systemPrefix:
 		s.variables[name] = value
 		return nil
+	case s.guest != nil && conf.Inert(key):
+		s.variables[hiveconfPrefix+key] = value
+		return nil
 	default:
 		s.ownFiles.notice(key)
 		return s.settings.Set(key, value)
@@ -49,7 +53,7 @@ func (s *Session) Set(name, value string) error {
 
 // Get returns what SET name shows: a setting, or a variable of any namespace.
 func (s *Session) Get(name string) (value string, ok bool) {
-	if value, ok := s.settings.Lookup(name); ok {
+	if value, ok := s.variable(hiveconfPrefix + name); ok {
 		return value, true
 	}
 	return s.variable(name)
@@ -68,11 +72,19 @@ func (s *Session) substitute(text string) (result, unset string, err error) {
 	if !conf.Substitute.Get(s.settings) {
 		return text, "", nil
 	}
-	return parse.Substitute(text, conf.SubstituteDepth.Get(s.settings), s.variable)
+	var refusal error
+	result, unset, err = parse.Substitute(text, conf.SubstituteDepth.Get(s.settings), func(name string) (string, bool) {
+		refusal = cmp.Or(refusal, s.checkReadable(name))
+		return s.variable(name)
+	})
+	return result, unset, cmp.Or(refusal, err)
 }
 
 // variable returns the value of ${name}.
 func (s *Session) variable(name string) (string, bool) {
+	if s.guest != nil {
+		return s.guestVariable(name)
+	}
 	switch namespace, key := cutNamespace(name); namespace {
 	case envPrefix:
 		return os.LookupEnv(key)
@@ -116,7 +128,10 @@ func (s *Session) runSet(set *parse.Set, out *delivery) error {
 	case set.Key == "":
 		return out.lines("set", s.listSettings(set.All))
 	}
-	if _, key := cutNamespace(set.Key); s.settings.IsSecret(key) {
+	if err := s.checkReadable(set.Key); err != nil {
+		return err
+	}
+	if namespace, key := cutNamespace(set.Key); s.settings.IsSecret(key) || namespace != hivevarPrefix && !s.settings.Shows(key) && !conf.Inert(key) {
 		return out.lines("set", []string{set.Key + " is a hidden config"})
 	}
 	if value, ok := s.Get(set.Key); ok {
@@ -133,7 +148,10 @@ func (s *Session) listSettings(withDefaults bool) []string {
 	if withDefaults {
 		values = s.settings.All()
 	}
-	maps.Copy(values, s.variables)
+	maps.DeleteFunc(values, func(name, _ string) bool { return !s.settings.Shows(name) })
+	for name, value := range s.variables {
+		values[strings.TrimPrefix(name, hiveconfPrefix)] = value
+	}
 	var lines []string
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		lines = append(lines, name+"="+values[name])
@@ -142,18 +160,15 @@ func (s *Session) listSettings(withDefaults bool) []string {
 }
 
 // reset returns the named settings, or all, to what the session started with. Variables stay.
-func (s *Session) reset(keys []string) error {
+func (s *Session) reset(keys []string) {
+	starting := s.startingSettings()
 	s.ownFiles.stale = s.ownFiles.router != nil
 	if len(keys) == 0 {
-		s.settings = s.engine.settings.Clone()
+		s.settings = starting
+		maps.DeleteFunc(s.variables, func(name, _ string) bool { return strings.HasPrefix(name, hiveconfPrefix) })
 	}
 	for _, key := range keys {
-		s.settings.Unset(key)
-		if value, ok := s.engine.settings.Explicit(key); ok {
-			if err := s.settings.Set(key, value); err != nil {
-				return err
-			}
-		}
+		s.settings.Restore(key, starting)
+		delete(s.variables, hiveconfPrefix+key)
 	}
-	return nil
 }

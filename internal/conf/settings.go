@@ -22,6 +22,8 @@ type Settings struct {
 	values map[string]string // declared keys are stored under their current name
 	site   *Site
 	server string // the version of the Metastore, which is the default of hq.compat
+
+	confined bool
 }
 
 // New returns Settings that hold only defaults.
@@ -42,6 +44,9 @@ func Of(pairs ...string) *Settings {
 // Set gives a key a value. It refuses a value that does not suit a declared key, and an
 // undeclared key in hq's own namespace, which can only be a slip.
 func (s *Settings) Set(name, value string) error {
+	if s.confined && !clientMaySet(name) {
+		return Refusal("setting " + name)
+	}
 	if d := find(name); d != nil {
 		if err := d.check(strings.TrimSpace(value)); err != nil {
 			return fault.Errorf(fault.Semantic, "Invalid value '%s' for %s: %w", value, name, err)
@@ -50,11 +55,15 @@ func (s *Settings) Set(name, value string) error {
 	} else if strings.HasPrefix(name, "hq.") {
 		return fault.Errorf(fault.Semantic, "Unknown setting %s%s", name, fault.DidYouMean(name, declaredNames()))
 	}
+	s.store(name, value)
+	return nil
+}
+
+func (s *Settings) store(name, value string) {
 	if s.values == nil {
 		s.values = map[string]string{}
 	}
 	s.values[name] = value
-	return nil
 }
 
 // Unset returns a key to its default.
@@ -141,7 +150,7 @@ func (s *Settings) Clone() *Settings {
 	if s == nil {
 		return New()
 	}
-	return &Settings{values: s.Changed(), site: s.site, server: s.server}
+	return &Settings{values: s.Changed(), site: s.site, server: s.server, confined: s.confined}
 }
 
 // text returns the value in force for a declared key.

@@ -151,7 +151,7 @@ func (s *Site) markSecrets() {
 		}
 	}
 	for name, p := range s.properties {
-		p.secret = secretName(name) || holdsPassword(p.value) ||
+		p.secret = secretName(name) && find(name) == nil || holdsPassword(p.value) ||
 			slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) ||
 			slices.ContainsFunc(patterns, func(pattern *regexp.Regexp) bool { return pattern.MatchString(name) })
 	}

@@ -49,6 +49,9 @@ func restart(call func() error) error {
 	}
 }
 
+// An opener returns a new descriptor of a location. Local and Confined differ only in theirs.
+type opener func(loc string, flags int) (fd int, err error)
+
 func openDescriptor(loc string, flags int) (fd int, err error) {
 	err = restart(func() error {
 		fd, err = unix.Open(Path(loc), flags|unix.O_CLOEXEC, 0o666)
@@ -65,7 +68,11 @@ type localFile struct {
 
 // Open implements FS.
 func (Local) Open(_ context.Context, loc string, size int64) (File, error) {
-	fd, err := openDescriptor(loc, unix.O_RDONLY|unix.O_NONBLOCK) // a named pipe must not hang a scan
+	return opener(openDescriptor).file(loc, size)
+}
+
+func (open opener) file(loc string, size int64) (File, error) {
+	fd, err := open(loc, unix.O_RDONLY|unix.O_NONBLOCK) // a named pipe must not hang a scan
 	if err != nil {
 		return nil, localError("open", loc, err)
 	}
@@ -116,8 +123,13 @@ func entryOf(name string, stat *unix.Stat_t) Entry {
 }
 
 // List implements FS.
-func (Local) List(_ context.Context, dir string) ([]Entry, error) {
-	fd, err := openDescriptor(dir, unix.O_RDONLY|unix.O_DIRECTORY)
+func (l Local) List(ctx context.Context, dir string) ([]Entry, error) {
+	return opener(openDescriptor).list(ctx, dir, l)
+}
+
+// list asks links what each symbolic link leads to.
+func (open opener) list(ctx context.Context, dir string, links FS) ([]Entry, error) {
+	fd, err := open(dir, unix.O_RDONLY|unix.O_DIRECTORY)
 	if err != nil {
 		return nil, localError("list", dir, err)
 	}
@@ -130,26 +142,36 @@ func (Local) List(_ context.Context, dir string) ([]Entry, error) {
 	for _, entry := range entries {
 		if !entry.Dir {
 			var stat unix.Stat_t
-			err := restart(func() error { return unix.Fstatat(fd, entry.Name, &stat, 0) })
+			err := restart(func() error { return unix.Fstatat(fd, entry.Name, &stat, unix.AT_SYMLINK_NOFOLLOW) })
 			if errors.Is(err, unix.ENOENT) {
-				if unix.Fstatat(fd, entry.Name, &stat, unix.AT_SYMLINK_NOFOLLOW) != nil {
-					continue // it went after its name was read
-				}
-				if stat.Mode&unix.S_IFMT != unix.S_IFLNK || Hidden(entry.Name) {
-					err = nil
-				} else {
-					err = errors.New("broken symbolic link")
-				}
+				continue // it went after its name was read
 			}
 			if err != nil {
 				return nil, localError("list", Join(dir, entry.Name), err)
 			}
-			entry = entryOf(entry.Name, &stat)
+			if entry = entryOf(entry.Name, &stat); stat.Mode&unix.S_IFMT == unix.S_IFLNK {
+				if entry, err = followLink(ctx, links, dir, entry); err != nil {
+					return nil, err
+				}
+			}
 		}
 		kept = append(kept, entry)
 	}
 	SortEntries(kept)
 	return kept, nil
+}
+
+// followLink describes the target of a link. A hidden link is not data, so it may lead anywhere.
+func followLink(ctx context.Context, fsys FS, dir string, link Entry) (Entry, error) {
+	loc := Join(dir, link.Name)
+	target, err := fsys.Stat(ctx, loc)
+	switch broken := errors.Is(err, fs.ErrNotExist); {
+	case Hidden(link.Name) && (broken || errors.Is(err, ErrOutside)):
+		return link, nil
+	case broken:
+		return link, localError("list", loc, errors.New("broken symbolic link"))
+	}
+	return target, err
 }
 
 // SortEntries puts entries in the order of List.
@@ -178,7 +200,11 @@ type localWriter struct {
 
 // Create implements FS.
 func (Local) Create(_ context.Context, loc string) (io.WriteCloser, error) {
-	fd, err := openDescriptor(loc, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL)
+	return opener(openDescriptor).create(loc)
+}
+
+func (open opener) create(loc string) (io.WriteCloser, error) {
+	fd, err := open(loc, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL)
 	if err != nil {
 		return nil, localError("create", loc, err)
 	}
@@ -220,16 +246,16 @@ func (Local) MkdirAll(_ context.Context, dir string) error {
 
 // Rename implements FS.
 func (Local) Rename(_ context.Context, from, to string) error {
-	return localError("rename", from+" to "+to, restart(func() error { return renameExclusive(Path(from), Path(to)) }))
+	return localError("rename", from+" to "+to, restart(func() error { return renameExclusive(unix.AT_FDCWD, Path(from), unix.AT_FDCWD, Path(to)) }))
 }
 
 // checkThenRename is for file systems that cannot refuse a taken name in the rename itself.
-func checkThenRename(from, to string) error {
+func checkThenRename(fromDir int, from string, toDir int, to string) error {
 	var stat unix.Stat_t
-	if unix.Lstat(to, &stat) == nil {
+	if unix.Fstatat(toDir, to, &stat, unix.AT_SYMLINK_NOFOLLOW) == nil {
 		return unix.EEXIST
 	}
-	return unix.Rename(from, to)
+	return unix.Renameat(fromDir, from, toDir, to)
 }
 
 // Remove implements FS.

@@ -37,10 +37,10 @@ func readNames(fd int) ([]Entry, error) {
 	}
 }
 
-func renameExclusive(from, to string) error {
-	err := unix.Renameat2(unix.AT_FDCWD, from, unix.AT_FDCWD, to, unix.RENAME_NOREPLACE)
+func renameExclusive(fromDir int, from string, toDir int, to string) error {
+	err := unix.Renameat2(fromDir, from, toDir, to, unix.RENAME_NOREPLACE)
 	if errors.Is(err, unix.EINVAL) || errors.Is(err, unix.ENOSYS) {
-		return checkThenRename(from, to)
+		return checkThenRename(fromDir, from, toDir, to)
 	}
 	return err
 }

@@ -19,7 +19,9 @@ func readNames(fd int) ([]Entry, error) {
 	}
 }
 
-func renameExclusive(from, to string) error { return checkThenRename(from, to) }
+func renameExclusive(fromDir int, from string, toDir int, to string) error {
+	return checkThenRename(fromDir, from, toDir, to)
+}
 
 func startWriteback(int, int64, int64) {}
 

@@ -113,6 +113,9 @@ func (a *analyzer) selectTableFunction(block *parse.Select, call *parse.Call, s 
 
 // selectTransform analyzes SELECT TRANSFORM, MAP and REDUCE.
 func (a *analyzer) selectTransform(block *parse.Select, s site) (*relation, error) {
+	if err := a.Call.Settings.Permit("TRANSFORM, MAP or REDUCE"); err != nil {
+		return nil, err
+	}
 	selected, err := a.selectList(block, &parse.Query{}, s)
 	if err != nil {
 		return nil, err

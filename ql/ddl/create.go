@@ -2,7 +2,6 @@ package ddl
 
 import (
 	"cmp"
-	"crypto/rand"
 	"errors"
 	"slices"
 	"strings"
@@ -111,7 +110,7 @@ func (r *runner) place(t *catalog.Table, path string) error {
 	case path != "":
 		t.Location, err = r.Qualify(path, false)
 	case t.Temporary:
-		t.Location, err = r.Qualify(vfs.ScratchRoot(conf.ScratchDir.Get(r.Call.Settings))+"/"+temporaryPrefix+rand.Text()+"/"+t.Name, true)
+		t.Location, err = r.temporaryLocation(t.Name)
 	default:
 		t.Location = db.TableLocation(t.Name, t.Type == catalog.External)
 	}

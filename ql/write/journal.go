@@ -103,7 +103,7 @@ func (w *Warehouse) recordLocation(s subject, number int64) string {
 // readRecord returns nil if there is no such record.
 func (w *Warehouse) readRecord(ctx context.Context, s subject, number int64) (*record, error) {
 	loc := w.recordLocation(s, number)
-	data, err := vfs.ReadFile(ctx, w.FS, loc)
+	data, err := vfs.ReadFile(ctx, w.own(), loc)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -253,7 +253,7 @@ func (e *Env) lock(ctx context.Context, s subject) (*lock, error) {
 	const patience = 10 * time.Second
 	loc, start, warned := e.Warehouse.lockLocation(s), time.Now(), false
 	for pause := time.Millisecond; ; pause = min(2*pause, 20*time.Millisecond) {
-		held, err := tryLock(ctx, e.Warehouse.FS, loc)
+		held, err := tryLock(ctx, e.Warehouse.own(), loc)
 		if !errors.Is(err, vfs.ErrLocked) {
 			return held, err
 		}
@@ -313,8 +313,8 @@ func (e *Env) settleDirectory(ctx context.Context, s subject) error {
 }
 
 func (w *Warehouse) removeDirectoryRecord(ctx context.Context, s subject) error {
-	if err := w.FS.Remove(ctx, w.recordLocation(s, 1)); err != nil {
+	if err := w.own().Remove(ctx, w.recordLocation(s, 1)); err != nil {
 		return err
 	}
-	return w.FS.Sync(ctx, []string{w.journalDir()})
+	return w.own().Sync(ctx, []string{w.journalDir()})
 }

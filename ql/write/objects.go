@@ -98,7 +98,7 @@ func (e *Env) discardObjects(ctx context.Context, s *staging) error {
 	if s.Trash == "" {
 		return nil
 	}
-	fsys := e.Warehouse.FS
+	fsys := e.Warehouse.own()
 	moves, err := unfold(ctx, fsys, move{From: s.oldDir(), To: s.Trash, Dir: true})
 	if err == nil {
 		err = inParallel(slices.DeleteFunc(moves, func(m move) bool { return m.Dir }), func(m move) error {

@@ -181,7 +181,9 @@ func (s snapshotFS) List(ctx context.Context, dir string) ([]vfs.Entry, error) {
 			return nil, err
 		case later != seen && len(later.places(dir)) > 0:
 			seen = later
-			entries, listErr = follow(later, dir, func(place string) ([]vfs.Entry, error) { return s.FS.List(ctx, place) })
+			entries, listErr = follow(later, dir, func(place string) ([]vfs.Entry, error) {
+				return s.warehouse.following(ctx, dir, place).List(ctx, place)
+			})
 		case later == nil || listErr != nil && (!errors.Is(listErr, fs.ErrNotExist) || !later.emptied(dir)):
 			return entries, listErr
 		default:
@@ -210,8 +212,9 @@ func (s snapshotFS) open(ctx context.Context, loc string, size int64) (vfs.File,
 
 // openOld opens place, unless what lies there is a file that a later commit added as loc.
 func (s snapshotFS) openOld(ctx context.Context, later *overlay, loc, place string, size int64) (vfs.File, error) {
+	fsys := s.warehouse.following(ctx, loc, place)
 	check := func() error {
-		entry, err := s.FS.Stat(ctx, place)
+		entry, err := fsys.Stat(ctx, place)
 		if err == nil && later.isAdded(loc, entry) {
 			return fs.ErrNotExist
 		}
@@ -220,7 +223,7 @@ func (s snapshotFS) openOld(ctx context.Context, later *overlay, loc, place stri
 	if err := check(); err != nil {
 		return nil, err
 	}
-	file, err := s.FS.Open(ctx, place, size)
+	file, err := fsys.Open(ctx, place, size)
 	if err != nil {
 		return nil, err
 	}

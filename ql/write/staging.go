@@ -1,6 +1,7 @@
 package write
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -63,7 +64,7 @@ func (l *lease) acquire(ctx context.Context) (err error) {
 	for l.lock == nil {
 		l.id = time.Now().UTC().Format(idTime) + "-" + rand.Text()[:10]
 		// ErrLocked means that a sweep saw the new file before it was locked.
-		if l.lock, err = tryLock(ctx, l.env.Warehouse.FS, l.location("")); err != nil && !errors.Is(err, vfs.ErrLocked) {
+		if l.lock, err = tryLock(ctx, l.env.Warehouse.own(), l.location("")); err != nil && !errors.Is(err, vfs.ErrLocked) {
 			return err
 		}
 	}
@@ -109,7 +110,7 @@ func (l *lease) stage(ctx context.Context, s subject, parent string, purge bool)
 		return nil, err
 	}
 	l.stagings = append(l.stagings, made)
-	if err := vfs.WriteFile(ctx, fsys, l.notes()[len(l.stagings)-1], note); err != nil {
+	if err := vfs.WriteFile(ctx, l.env.Warehouse.own(), l.notes()[len(l.stagings)-1], note); err != nil {
 		return nil, err
 	}
 	return made, fsys.MkdirAll(ctx, made.newDir())
@@ -121,7 +122,7 @@ func (l *lease) release(ctx context.Context) error {
 	if l.lock == nil {
 		return nil
 	}
-	fsys := l.env.Warehouse.FS
+	fsys := l.env.Warehouse.own()
 	for _, s := range l.stagings {
 		if err := l.env.dispose(ctx, s); err != nil {
 			l.abandon()
@@ -174,8 +175,8 @@ func (e *Env) discard(ctx context.Context, s *staging) error {
 	if vfs.IsObjectStore(s.Dir) {
 		return e.discardObjects(ctx, s)
 	}
-	fsys := e.Warehouse.FS
 	if s.Trash != "" {
+		fsys := e.Warehouse.own()
 		err := fsys.MkdirAll(ctx, vfs.Dir(s.Trash))
 		if err == nil {
 			err = fsys.Rename(ctx, s.oldDir(), s.Trash)
@@ -191,7 +192,7 @@ func (e *Env) discard(ctx context.Context, s *staging) error {
 			return trashError(err)
 		}
 	}
-	return fsys.Rename(ctx, s.oldDir(), vfs.Join(s.Dir, "gone"))
+	return e.Warehouse.FS.Rename(ctx, s.oldDir(), vfs.Join(s.Dir, "gone"))
 }
 
 func trashError(err error) error {
@@ -203,7 +204,8 @@ func (e *Env) ownTrash(loc string) (string, error) {
 	if vfs.IsLocal(loc) {
 		return e.Warehouse.trashDir(), nil
 	}
-	return vfs.Qualify(stateName+"/trash", loc)
+	user := cmp.Or(conf.ProxyUser.Get(e.Call.Settings), vfs.User())
+	return vfs.Qualify("/user/"+user+"/"+vfs.StateName+"/trash", loc)
 }
 
 // trashFor returns where files taken from dir go: below a new entry of the trash, under their old path.
@@ -225,14 +227,14 @@ func (e *Env) emptyTrash(ctx context.Context, loc string) error {
 	if err != nil || hours == 0 { // one statement that skips the trash does not empty it
 		return err
 	}
-	entries, err := vfs.ListIfExists(ctx, e.Warehouse.FS, root)
+	entries, err := vfs.ListIfExists(ctx, e.Warehouse.own(), root)
 	if err != nil {
 		return err
 	}
 	for _, entry := range entries {
 		stamp, _, _ := strings.Cut(entry.Name, "-")
 		if made, err := time.Parse(idTime, stamp); err == nil && time.Since(made) > time.Duration(hours)*time.Hour {
-			if err := e.Warehouse.FS.RemoveAll(ctx, vfs.Join(root, entry.Name)); err != nil {
+			if err := e.Warehouse.own().RemoveAll(ctx, vfs.Join(root, entry.Name)); err != nil {
 				return err
 			}
 		}

@@ -14,7 +14,7 @@ import (
 // sweep cleans up after dead writers: it undoes their unfinished commits and removes their staging
 // directories. Every writer does so first. What it cannot clean stops only writers of the same table.
 func (e *Env) sweep(ctx context.Context) {
-	entries, err := vfs.ListIfExists(ctx, e.Warehouse.FS, e.Warehouse.leasesDir())
+	entries, err := vfs.ListIfExists(ctx, e.Warehouse.own(), e.Warehouse.leasesDir())
 	previous := ""
 	for _, entry := range entries {
 		if id, _, _ := strings.Cut(entry.Name, "."); id != previous {
@@ -32,13 +32,13 @@ func (e *Env) sweep(ctx context.Context) {
 
 func (e *Env) sweepLease(ctx context.Context, id string) (err error) {
 	dead := &lease{env: e, id: id}
-	if dead.lock, err = tryLock(ctx, e.Warehouse.FS, dead.location("")); errors.Is(err, vfs.ErrLocked) {
+	if dead.lock, err = tryLock(ctx, e.Warehouse.own(), dead.location("")); errors.Is(err, vfs.ErrLocked) {
 		return nil
 	} else if err != nil {
 		return err
 	}
 	defer dead.abandon()
-	entries, err := e.Warehouse.FS.List(ctx, e.Warehouse.leasesDir())
+	entries, err := e.Warehouse.own().List(ctx, e.Warehouse.leasesDir())
 	if err != nil {
 		return err
 	}
@@ -55,7 +55,7 @@ func (e *Env) sweepLease(ctx context.Context, id string) (err error) {
 }
 
 func (e *Env) sweepNote(ctx context.Context, note string) error {
-	fsys := e.Warehouse.FS
+	fsys := e.Warehouse.own()
 	data, err := vfs.ReadFile(ctx, fsys, note)
 	if err != nil {
 		return err
@@ -83,11 +83,11 @@ func (e *Env) sweepNote(ctx context.Context, note string) error {
 func (e *Env) expire(ctx context.Context) error {
 	w := e.Warehouse
 	marker := vfs.Join(w.state, "expired")
-	last, err := w.FS.Stat(ctx, marker)
+	last, err := w.own().Stat(ctx, marker)
 	if err == nil && time.Since(last.ModTime) < time.Hour {
 		return nil
 	}
-	records, err := vfs.ListIfExists(ctx, w.FS, w.journalDir())
+	records, err := vfs.ListIfExists(ctx, w.own(), w.journalDir())
 	if err != nil || len(records) == 0 {
 		return err
 	}
@@ -98,10 +98,10 @@ func (e *Env) expire(ctx context.Context) error {
 			}
 		}
 	}
-	if err := w.FS.RemoveAll(ctx, marker); err != nil {
+	if err := w.own().RemoveAll(ctx, marker); err != nil {
 		return err
 	}
-	if err := vfs.WriteFile(ctx, w.FS, marker, nil); err != nil && !errors.Is(err, fs.ErrExist) {
+	if err := vfs.WriteFile(ctx, w.own(), marker, nil); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	return e.emptyTrash(ctx, w.state)
@@ -109,7 +109,7 @@ func (e *Env) expire(ctx context.Context) error {
 
 // expireRecord keeps a record that has not taken effect: its writer may only be stopped.
 func (e *Env) expireRecord(ctx context.Context, loc string) error {
-	data, err := vfs.ReadFile(ctx, e.Warehouse.FS, loc)
+	data, err := vfs.ReadFile(ctx, e.Warehouse.own(), loc)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -124,5 +124,5 @@ func (e *Env) expireRecord(ctx context.Context, loc string) error {
 	if err != nil || t != nil && loc == e.Warehouse.recordLocation(r.Subject, t.Commit+1) {
 		return err
 	}
-	return e.Warehouse.FS.RemoveAll(ctx, loc)
+	return e.Warehouse.own().RemoveAll(ctx, loc)
 }

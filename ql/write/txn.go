@@ -298,7 +298,7 @@ func (tx *Txn) Commit(ctx context.Context, change catalog.Change) error {
 	tx.recorded = t != nil && t.InMetastore && len(change.Drop) > 0 && len(change.Put) > 0 // two calls
 	switch {
 	case t == nil:
-		return tx.commit(ctx, func(ctx context.Context) error { return tx.env.Warehouse.FS.Remove(ctx, tx.recordLocation()) })
+		return tx.commit(ctx, func(ctx context.Context) error { return tx.env.Warehouse.own().Remove(ctx, tx.recordLocation()) })
 	case tx.subject.Directory != "":
 		created := t
 		if change.Table != nil {
@@ -390,9 +390,9 @@ func (tx *Txn) conclude(ctx context.Context, err error) error {
 	}
 	if w := tx.env.Warehouse; tx.subject.Directory != "" && tx.needsRecord() {
 		if tx.Table != nil {
-			err = w.FS.Remove(ctx, tx.recordLocation())
+			err = w.own().Remove(ctx, tx.recordLocation())
 		}
-		if err = errors.Join(err, w.FS.Sync(ctx, []string{w.journalDir()})); err != nil {
+		if err = errors.Join(err, w.own().Sync(ctx, []string{w.journalDir()})); err != nil {
 			tx.lease.abandon() // the replaced files stay for as long as the record might
 		}
 	}
@@ -414,20 +414,20 @@ func (tx *Txn) writeRecord(ctx context.Context) error {
 		return err
 	}
 	draft := tx.lease.location(recordSuffix)
-	if err := vfs.WriteFile(ctx, w.FS, draft, data); err != nil {
+	if err := vfs.WriteFile(ctx, w.own(), draft, data); err != nil {
 		return err
 	}
-	if err := w.FS.MkdirAll(ctx, w.journalDir()); err != nil {
+	if err := w.own().MkdirAll(ctx, w.journalDir()); err != nil {
 		return err
 	}
-	if err := w.FS.Sync(ctx, slices.Concat(tx.unsynced, tx.lease.notes(), []string{draft, w.leasesDir(), w.state})); err != nil {
+	if err := w.own().Sync(ctx, slices.Concat(tx.unsynced, tx.lease.notes(), []string{draft, w.leasesDir(), w.state})); err != nil {
 		return err
 	}
-	if err := w.FS.Rename(ctx, draft, tx.recordLocation()); err != nil {
+	if err := w.own().Rename(ctx, draft, tx.recordLocation()); err != nil {
 		return err
 	}
 	appeared := time.Now()
-	err = w.FS.Sync(ctx, []string{w.journalDir()})
+	err = w.own().Sync(ctx, []string{w.journalDir()})
 	time.Sleep(grace - time.Since(appeared))
 	return err
 }

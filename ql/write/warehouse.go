@@ -35,10 +35,8 @@ type Warehouse struct {
 	Metastore *metastore.Client
 
 	state string // the location of the directory that holds the catalog and the journal
+	whole vfs.FS // what FS is a part of, if it is confined
 }
-
-// stateName is the directory of hq's own files in a local warehouse.
-const stateName = ".hq"
 
 // OpenWarehouse returns the warehouse with an embedded catalog that the settings name. It does no I/O.
 func OpenWarehouse(fsys vfs.FS, settings *conf.Settings) (*Warehouse, error) {
@@ -54,7 +52,7 @@ func OpenWarehouse(fsys vfs.FS, settings *conf.Settings) (*Warehouse, error) {
 	if err != nil {
 		return nil, err
 	}
-	state := vfs.Join(location, stateName)
+	state := vfs.Join(location, vfs.StateName)
 	if !vfs.IsLocal(location) {
 		data, err := dataDirectory()
 		if err != nil {
@@ -118,10 +116,15 @@ type Env struct {
 // Qualify turns a path in a statement into a location. With local, it is on this machine unless it
 // says otherwise.
 func (e *Env) Qualify(path string, local bool) (string, error) {
-	if local {
-		return vfs.Qualify(path, vfs.LocalFS)
+	defaultFS := vfs.LocalFS
+	if !local {
+		defaultFS = conf.DefaultFS.Get(e.Call.Settings)
 	}
-	return vfs.Qualify(path, conf.DefaultFS.Get(e.Call.Settings))
+	loc, err := vfs.Qualify(path, defaultFS)
+	if err != nil {
+		return "", err
+	}
+	return loc, e.Warehouse.checkAllowed(loc)
 }
 
 func (e *Env) warnf(format string, args ...any) {

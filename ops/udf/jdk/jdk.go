@@ -63,7 +63,7 @@ func name(c *udf.Call, i int) (string, error) {
 }
 
 func bindStatic(c *udf.Call) error {
-	if err := c.Arity(2, udf.Many); err != nil {
+	if err := cmp.Or(c.Env.Settings.Permit("reflection"), c.Arity(2, udf.Many)); err != nil {
 		return err
 	}
 	class, classErr := name(c, 0)
@@ -110,7 +110,7 @@ func becomeText(c *udf.Call, receiver *expr.Expr, args []*expr.Expr) error {
 }
 
 func bindInstance(c *udf.Call) error {
-	if err := c.Arity(2, udf.Many); err != nil {
+	if err := cmp.Or(c.Env.Settings.Permit("reflection"), c.Arity(2, udf.Many)); err != nil {
 		return err
 	}
 	methodName, err := name(c, 1)

@@ -165,6 +165,9 @@ func bindField(c *udf.Call) error {
 }
 
 func bindInFile(c *udf.Call) error {
+	if err := c.Env.Settings.Permit("in_file"); err != nil {
+		return err
+	}
 	if err := c.Signature(types.Boolean, types.String, types.String); err != nil {
 		return err
 	}

@@ -73,6 +73,9 @@ func checkSupported(settings *conf.Settings) error {
 			}
 		}
 	}
+	if conf.MetastoreSASL.Get(settings) && conf.ProxyUser.Get(settings) != "" {
+		return fault.Errorf(fault.Environment, "%s is set, but acting for another user at a Metastore with Kerberos is not supported", conf.ProxyUser.Name())
+	}
 	if conf.MetastoreSASL.Get(settings) && conf.MetastorePrincipal.Get(settings) == "" {
 		return fault.Errorf(fault.Environment, "%s is true, so %s must be set", conf.MetastoreSASL.Name(), conf.MetastorePrincipal.Name())
 	}
@@ -103,6 +106,9 @@ func (c *Client) Version(ctx context.Context) (string, error) {
 
 // User returns the name by which the Metastore knows this client.
 func (c *Client) User() string {
+	if proxied := conf.ProxyUser.Get(c.settings); proxied != "" {
+		return proxied
+	}
 	if conf.MetastoreSASL.Get(c.settings) {
 		if _, identity, err := c.login.Client(); err == nil {
 			return identity.User()

@@ -17,7 +17,6 @@ import (
 
 	"hq/internal/conf"
 	"hq/internal/sasl"
-	"hq/internal/vfs"
 )
 
 // maxMessageBytes is the default of hive.thrift.client.max.message.size.
@@ -100,7 +99,7 @@ func (c *Client) greet(cn *conn) (err error) {
 	}
 	cn.rpc = hms.NewThriftHiveMetastoreClient(thrift.NewTStandardClient(protocol, &nullWriter{TProtocol: protocol}))
 	if !kerberos {
-		name := vfs.User()
+		name := c.User()
 		if _, err := cn.rpc.SetUgi(cn.ctx, name, groupsOf(name)); err != nil && !isException(err) {
 			return fmt.Errorf("no answer to the first call (does it need Kerberos? see %s): %w", conf.MetastoreSASL.Name(), err)
 		}
