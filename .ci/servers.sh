@@ -1,4 +1,4 @@
-# What the scripts that start the Metastore and the KDC share. A server lives in the directory $home.
+# What the scripts that start servers share. A server lives in the directory $home.
 # shellcheck shell=bash disable=SC2154
 
 # need COMMAND PACKAGE... installs Debian's packages unless the command is there.
@@ -10,6 +10,25 @@ need() {
 	fi
 	apt-get update -qq
 	DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${@:2}"
+}
+
+# maven_classpath POM RELEASE prints the jars that a POM lists for a release of Hive, and downloads them once.
+maven_classpath() {
+	local pom=$1 release=$2 list
+	need javac default-jdk-headless >&2
+	need mvn maven >&2
+	list=${XDG_CACHE_HOME:-$HOME/.cache}/hq/cluster/classpath-$release-$(cksum <"$pom" | cut -d' ' -f1)
+	if [[ ! -f $list || ! -f $(cut -d: -f1 "$list") ]]; then
+		mvn -B -q -f "$pom" -Dhive.version="$release" dependency:build-classpath -Dmdep.outputFile="$list" >&2 || exit
+	fi
+	cat "$list"
+}
+
+# site prints a site file of the KEY=VALUE lines that it reads.
+site() {
+	echo '<configuration>'
+	sed -E 's|([^=]*)=(.*)|  <property><name>\1</name><value>\2</value></property>|'
+	echo '</configuration>'
 }
 
 free_port() {
@@ -25,6 +44,11 @@ running() {
 serve() {
 	(cd "$home" && exec nohup "${@:2}") </dev/null >"$home/log" 2>&1 &
 	echo $! >"$home/pid"
+	await "$1"
+}
+
+# await PORT waits until the server that was just started listens on a port.
+await() {
 	for _ in $(seq 1500); do
 		(: <>"/dev/tcp/127.0.0.1/$1") 2>/dev/null && return
 		kill -0 $! 2>/dev/null || break
