@@ -29,13 +29,5 @@
       <artifactId>disruptor</artifactId>
       <version>3.3.7</version>
     </dependency>
-    <dependency>
-      <groupId>org.pac4j</groupId>
-      <artifactId>pac4j-core</artifactId>
-      <version>4.5.8</version>
-      <exclusions>
-        <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
-      </exclusions>
-    </dependency>
   </dependencies>
 </project>
