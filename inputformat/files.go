@@ -62,7 +62,7 @@ func (f *fileFinder) addLocation(part int, location string) (bool, error) {
 	if errors.Is(err, vfs.ErrNotDir) {
 		var entry vfs.Entry
 		if entry, err = f.fs.Stat(f.ctx, location); err == nil {
-			f.addFile(part, location, entry.Size)
+			f.addFile(listedFile{part: part, location: location, size: entry.Size, modified: entry.ModTime.UnixNano()})
 		}
 	}
 	switch {
@@ -82,7 +82,7 @@ func (f *fileFinder) addEntries(part int, dir string, entries []vfs.Entry, depth
 			return fault.Errorf(fault.Semantic, "%s holds %s, and reading Delta Lake and Hudi tables is not supported", dir, entry.Name)
 		case vfs.Hidden(entry.Name):
 		case !entry.Dir:
-			f.addFile(part, location, entry.Size)
+			f.addFile(listedFile{part: part, location: location, size: entry.Size, modified: entry.ModTime.UnixNano()})
 		case depth == deepestDirectory:
 			return fault.Errorf(fault.Environment, "%s lies more than %d directories deep in its table", location, deepestDirectory)
 		default:
@@ -98,12 +98,12 @@ func (f *fileFinder) addEntries(part int, dir string, entries []vfs.Entry, depth
 	return nil
 }
 
-func (f *fileFinder) addFile(part int, location string, size int64) {
-	switch {
+func (f *fileFinder) addFile(file listedFile) {
+	switch location := file.location; {
 	case strings.HasSuffix(location, "._COPYING_"):
 		f.warnings = append(f.warnings, location+" is still being uploaded, and is skipped")
-	case size > 0 && !strings.HasSuffix(location, "_$folder$"): // the mark of a directory in an object store
-		f.files = append(f.files, listedFile{part: part, location: location, size: size})
+	case file.size > 0 && !strings.HasSuffix(location, "_$folder$"): // the mark of a directory in an object store
+		f.files = append(f.files, file)
 	}
 }
 

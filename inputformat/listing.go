@@ -14,6 +14,7 @@ type listedFile struct {
 	location string
 	size     int64
 	given    *Piece // the one piece of it to read, or nil
+	modified int64  // in nanoseconds, if known
 }
 
 // A listing lists the parts of a scan in parallel, a bounded way ahead of its one consumer, and
@@ -94,7 +95,7 @@ func (j *listJob) run(scan *Scan, from, to int) {
 	for p := from; p < to && j.err == nil; p++ {
 		part := &scan.spec.Parts[p]
 		for i, piece := range part.Pieces {
-			j.files = append(j.files, listedFile{p, piece.File, piece.Size, &part.Pieces[i]})
+			j.files = append(j.files, listedFile{part: p, location: piece.File, size: piece.Size, given: &part.Pieces[i]})
 		}
 		if len(part.Pieces) == 0 {
 			j.err = j.addPart(p, part.Location, scan.layouts[p])

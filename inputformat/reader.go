@@ -1,8 +1,10 @@
 package inputformat
 
 import (
+	"cmp"
 	"errors"
 	"slices"
+	"sync/atomic"
 
 	"hq/formats"
 	"hq/ops"
@@ -16,8 +18,9 @@ import (
 // the columns that are constant in a file, and applies the filters that are left. It belongs to one worker.
 type layoutReader struct {
 	*layout
-	spec   *Spec
-	reader formats.Reader
+	spec     *Spec
+	occupied []atomic.Bool // the Scan's
+	reader   formats.Reader
 
 	convert       *eval.Program // nil if the file's types are the table's
 	perFile, late *eval.Filter  // either may be nil
@@ -30,6 +33,7 @@ type layoutReader struct {
 	rows        []uint32
 
 	// Of the piece being read.
+	part    int
 	push    ops.Push
 	stopped error // what receive returned
 	emitted int64
@@ -48,7 +52,7 @@ var errSampled = errors.New("the sample is complete")
 
 func newLayoutReader(scan *Scan, l *layout) (_ *layoutReader, err error) {
 	spec, env := scan.spec, scan.env.Call
-	r := &layoutReader{layout: l, spec: spec}
+	r := &layoutReader{layout: l, spec: spec, occupied: scan.occupied}
 	r.emit = r.receive
 	refs := make([]*expr.Expr, len(spec.Columns))
 	for c, column := range spec.Columns {
@@ -146,7 +150,11 @@ func (r *layoutReader) admit(morsel []stretch) ([]stretch, error) {
 func (r *layoutReader) read(f *file, piece Piece, push ops.Push) error {
 	r.enter(piece)
 	r.push, r.stopped, r.emitted = push, nil, 0
-	err := r.reader.Read(f, piece.Start, piece.End, r.emit)
+	r.part = piece.Part
+	done, err := r.readExtremes(f, piece)
+	if !done {
+		err = r.reader.Read(f, piece.Start, piece.End, r.emit)
+	}
 	switch {
 	case r.stopped == nil:
 		return f.explain(err)
@@ -157,6 +165,12 @@ func (r *layoutReader) read(f *file, piece Piece, push ops.Push) error {
 }
 
 func (r *layoutReader) receive(b *vector.Batch) error {
+	if r.occupied != nil {
+		r.occupied[r.part].Store(true)
+		r.emitted++
+		r.stopped = cmp.Or(r.deliver(b, 1), errSampled)
+		return r.stopped
+	}
 	wanted := int64(b.N)
 	if sample := r.spec.Sample.Rows; sample > 0 {
 		wanted = min(wanted, sample-r.emitted)

@@ -2,6 +2,7 @@ package inputformat
 
 import (
 	"context"
+	"slices"
 	"sync/atomic"
 
 	"hq/formats"
@@ -47,6 +48,7 @@ type Scan struct {
 	report    report
 
 	bytes, records atomic.Int64
+	occupied       []atomic.Bool // by part, whether it has given a row, if no more are wanted
 }
 
 // Open starts a scan, and waits until its first directory is listed. The others are listed a little
@@ -60,6 +62,9 @@ func Open(ctx context.Context, env Env, spec *Spec) (*Scan, error) {
 	var err error
 	if s.layouts, err = findLayouts(ctx, env, spec); err != nil {
 		return nil, err
+	}
+	if spec.wantsExtremes() && !slices.ContainsFunc(spec.Columns, func(c Column) bool { return c.Origin == FromFile }) {
+		s.occupied = make([]atomic.Bool, len(spec.Parts))
 	}
 	s.listing = newListing(ctx, s)
 	s.splitter.init(s, conf.SplitMaxSize.Get(env.Call.Settings))

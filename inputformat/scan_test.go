@@ -300,14 +300,3 @@ func TestCancellingStopsAScanThatEmitsNothing(t *testing.T) {
 		t.Error(err, f.fs.Locations("Read"))
 	}
 }
-
-func TestEstimateRowsReadsLittle(t *testing.T) {
-	f := newFixture(t, "s:string")
-	for _, name := range numbers(10) {
-		f.part(name, "f", strings.Repeat("123456789\n", 100_000))
-	}
-	rows := EstimateRows(t.Context(), f.env, f.spec)
-	if rows < 950_000 || rows > 1_050_000 || len(f.fs.Locations("List")) > 3 || len(f.fs.Locations("Read")) > 2 {
-		t.Error(rows, f.fs.Calls())
-	}
-}

@@ -18,6 +18,9 @@ type Spec struct {
 	Properties map[string]string // of the table; they win over those of the SerDe
 	Sample     Sample
 	Snapshot   *acid.Snapshot // of a transactional table
+	// Extremes says that the scan's user wants only to know, of each partition, whether it has rows and
+	// the least and the greatest value of each column. The scan may give any rows that agree in those.
+	Extremes bool
 }
 
 // An Origin is where the values of a column come from.

@@ -45,7 +45,7 @@ func useSnapshot(ctx context.Context, env Env, spec *Spec, layouts []*layout) er
 func (f *fileFinder) addSnapshot(part int, location string, table *acid.Table) (bool, error) {
 	files, found, err := table.Files(f.ctx, location)
 	for _, file := range files {
-		f.addFile(part, file.Location, file.Size)
+		f.addFile(listedFile{part: part, location: file.Location, size: file.Size})
 	}
 	return found, err
 }

@@ -78,6 +78,9 @@ func (w *worker) Read(push ops.Push) error {
 		defer stop()
 	}
 	for i, piece := range w.morsel {
+		if w.scan.occupied != nil && w.scan.occupied[piece.Part].Load() {
+			continue
+		}
 		if w.file == nil || w.file.name != piece.File {
 			w.Close()
 			switch {

@@ -28,10 +28,11 @@ import (
 // An Engine holds the file systems, catalogs, formats and memory budget that its sessions share.
 // It is safe for concurrent use.
 type Engine struct {
-	settings *conf.Settings // what each session starts with
-	login    *sasl.Login
-	fs       *vfs.Router
-	formats  *inputformat.Registry
+	settings  *conf.Settings // what each session starts with
+	login     *sasl.Login
+	fs        *vfs.Router
+	formats   *inputformat.Registry
+	estimates inputformat.Estimates
 
 	mu         sync.Mutex
 	warehouses map[warehouseKey]*write.Warehouse

@@ -71,12 +71,8 @@ func (r *reader) Tally() formats.Tally { return formats.Tally{Records: r.records
 // Read reads the stripes whose first bytes lie from start up to end.
 func (r *reader) Read(f formats.File, start, end int64, emit func(*vector.Batch) error) error {
 	r.records = 0
-	if f != r.opened {
-		r.opened = nil
-		if err := r.open(f); err != nil {
-			return r.file.Blame(-1, err)
-		}
-		r.opened = f
+	if err := r.moveTo(f); err != nil {
+		return err
 	}
 	for i, s := range r.file.stripes {
 		if s.rows > 0 && start <= s.offset && s.offset < end {
@@ -84,6 +80,17 @@ func (r *reader) Read(f formats.File, start, end int64, emit func(*vector.Batch)
 				return err
 			}
 		}
+	}
+	return nil
+}
+
+func (r *reader) moveTo(f formats.File) error {
+	if f != r.opened {
+		r.opened = nil
+		if err := r.open(f); err != nil {
+			return r.file.Blame(-1, err)
+		}
+		r.opened = f
 	}
 	return nil
 }
@@ -156,7 +163,7 @@ func (r *reader) readStripe(i int, emit func(*vector.Batch) error) error {
 		return err
 	}
 	s.stripeInfo, s.file = info, &r.file
-	// Rows are counted, also for the planner's estimates, by the file's footer alone.
+	// Rows are counted by the file's footer alone.
 	if slices.ContainsFunc(r.columns, func(c *column) bool { return c.constant == nil }) {
 		if err := s.readFooter(); err != nil {
 			return r.file.Blame(info.footer.offset, fmt.Errorf("stripe footer: %w", err))

@@ -96,7 +96,7 @@ func (s *estimator) scan(op *plan.Scan) float64 {
 	key := tableParts{spec.Parts[0].Location, len(spec.Parts)}
 	rows, ok := s.tables[key]
 	if !ok {
-		rows = float64(max(inputformat.EstimateRows(s.ctx, s.Scan, spec), 1))
+		rows = max(s.Estimates.Of(s.ctx, s.Scan, spec).Rows, 1)
 		s.tables[key] = rows
 	}
 	for _, column := range spec.Columns {

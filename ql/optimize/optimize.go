@@ -21,9 +21,15 @@ import (
 
 // Env is what optimization may know of the session. It is only read.
 type Env struct {
-	Call    *udf.Env
-	Catalog catalog.Catalog
-	Scan    inputformat.Env // to estimate the sizes of tables
+	Call      *udf.Env
+	Catalog   catalog.Catalog
+	Scan      inputformat.Env // for Estimates
+	Estimates Estimates       // may be nil
+}
+
+// Estimates guesses what scans will find, as an inputformat.Estimates does. It is safe for concurrent use.
+type Estimates interface {
+	Of(context.Context, inputformat.Env, *inputformat.Spec) inputformat.Estimate
 }
 
 type pass struct {
@@ -82,6 +88,9 @@ type optimizer struct {
 }
 
 func newOptimizer(ctx context.Context, env Env, p *plan.Plan) *optimizer {
+	if env.Estimates == nil {
+		env.Estimates = &inputformat.Estimates{}
+	}
 	return &optimizer{
 		Env: env, ctx: ctx, plan: p,
 		thorough: conf.Optimizer.Get(env.Call.Settings),

@@ -41,7 +41,7 @@ func openWarehouse(t testing.TB, dir string) *warehouse {
 	opened, err := write.OpenWarehouse(files, call.Settings)
 	must(t, err)
 	scan := inputformat.Env{FS: files, Formats: inputformat.NewRegistry(), Call: call, Threads: 1, Warn: func(string) {}}
-	w := &warehouse{t: t, session: engine.NewSession(), env: optimize.Env{Call: call, Catalog: opened.Catalog, Scan: scan}}
+	w := &warehouse{t: t, session: engine.NewSession(), env: optimize.Env{Call: call, Catalog: opened.Catalog, Scan: scan, Estimates: &inputformat.Estimates{}}}
 	t.Cleanup(func() {
 		must(t, w.session.Close())
 		must(t, engine.Close())

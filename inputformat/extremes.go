@@ -1,0 +1,44 @@
+package inputformat
+
+import (
+	"slices"
+
+	"hq/formats"
+	"hq/vector"
+	"hq/vector/expr"
+	"hq/vector/types"
+)
+
+// wantsExtremes reports whether the scan may leave out rows as Spec.Extremes allows.
+func (s *Spec) wantsExtremes() bool {
+	return s.Extremes && len(s.Filters) == 0 && s.Sample == (Sample{}) &&
+		!slices.ContainsFunc(s.Columns, func(c Column) bool { return c.Origin != FromFile && c.Origin != FromPartition })
+}
+
+// readExtremes gives two rows for each stretch of a piece, the least and the greatest value of each column,
+// if the file's metadata has them all. It reports whether it did.
+func (r *layoutReader) readExtremes(f *file, piece Piece) (bool, error) {
+	summarizer, ok := r.reader.(formats.Summarizer)
+	inexact := func(ref *expr.Expr) bool { return !ref.Type.IsInteger() && ref.Type.Kind != types.KindDate }
+	if !ok || !r.spec.wantsExtremes() || r.convert != nil || slices.ContainsFunc(r.refs, inexact) {
+		return false, nil
+	}
+	summaries, err := summarizer.Summarize(f, piece.Start, piece.End, false)
+	if err != nil || len(summaries) == 0 {
+		return true, err
+	}
+	b := vector.NewBatch(expr.Types(r.refs))
+	for _, summary := range summaries {
+		b.N += 2
+		for i, column := range summary.Columns {
+			if column.AllNull {
+				column.Min, column.Max = types.Null, types.Null
+			} else if !column.HasRange {
+				return false, nil
+			}
+			b.Cols[i].AppendValue(column.Min)
+			b.Cols[i].AppendValue(column.Max)
+		}
+	}
+	return true, r.receive(b)
+}
