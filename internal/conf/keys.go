@@ -36,6 +36,8 @@ var (
 		"The shell's prompt, before its `>`. It may hold variables.")
 	PrintCurrentDB = boolKey("hive.cli.print.current.db", "false",
 		"Whether the shell's prompt shows the current database.")
+	HistoryFile = stringKey("hq.cli.history.file", "",
+		"Where the shell keeps its history. Empty means `hq/history` in the user's state directory.")
 	IgnoreErrors = boolKey("hive.cli.errors.ignore", "false",
 		"Whether a script goes on after a statement fails.")
 	UniqueColumnNames = boolKey("hive.resultset.use.unique.column.names", "true",

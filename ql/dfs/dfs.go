@@ -48,29 +48,44 @@ type shell struct {
 
 // Run runs a command, such as -ls -R /data, and hands what it prints to print.
 func Run(ctx context.Context, env write.Env, words []string, print func(lines []string) error) error {
+	s := &shell{ctx: ctx, env: env, fs: env.Warehouse.FS, print: print}
+	c, paths, err := s.parse(words)
+	if err != nil {
+		return err
+	}
+	return c.run(s, paths)
+}
+
+// Check returns the error that Run would meet in a command's words, before it looks at any file.
+func Check(words []string) error {
+	_, _, err := new(shell).parse(words)
+	return err
+}
+
+// parse notes the name and the flags of a command.
+func (s *shell) parse(words []string) (c command, paths []string, err error) {
 	known := commands()
 	names := strings.Join(slices.Sorted(maps.Keys(known)), ", ")
 	if len(words) == 0 {
-		return fault.Errorf(fault.Semantic, "dfs needs one of %s", names)
+		return c, nil, fault.Errorf(fault.Semantic, "dfs needs one of %s", names)
 	}
 	c, ok := known[words[0]]
 	if !ok {
-		return fault.Errorf(fault.Semantic, "dfs %s is not supported by hq, which has %s", words[0], names)
+		return c, nil, fault.Errorf(fault.Semantic, "dfs %s is not supported by hq, which has %s", words[0], names)
 	}
-	s := &shell{ctx: ctx, env: env, fs: env.Warehouse.FS, name: words[0], flags: map[string]bool{}, print: print}
-	paths := words[1:]
+	s.name, s.flags, paths = words[0], map[string]bool{}, words[1:]
 	for ; len(paths) > 0 && strings.HasPrefix(paths[0], "-"); paths = paths[1:] {
 		if s.flags[paths[0]] = true; !strings.Contains(c.usage, "["+paths[0]+"]") {
-			return s.errorf("%s is not supported; use dfs %s %s", paths[0], s.name, c.usage)
+			return c, nil, s.errorf("%s is not supported; use dfs %s %s", paths[0], s.name, c.usage)
 		}
 	}
 	if len(paths) < c.fewest {
-		return s.errorf("use dfs %s %s", s.name, c.usage)
+		return c, nil, s.errorf("use dfs %s %s", s.name, c.usage)
 	}
 	if len(paths) == 0 {
 		paths = []string{"."}
 	}
-	return c.run(s, paths)
+	return c, paths, nil
 }
 
 func (s *shell) errorf(format string, args ...any) error {
