@@ -32,8 +32,12 @@ func (g *guest) admit(statement parse.Statement) error {
 	}
 	switch s := statement.(type) {
 	case *parse.Query, *parse.Set, *parse.Reset, *parse.Use, *parse.Show, *parse.Describe, *parse.DescribeDatabase,
-		*parse.ShowFunctions, *parse.DescribeFunction, *parse.CreateMacro, *parse.DropMacro:
+		*parse.ShowFunctions, *parse.DescribeFunction, *parse.CreateMacro, *parse.DropMacro, *parse.Reload:
 		return nil
+	case *parse.CreateFunction: // permitResource and checkClass confine it
+		return g.checkWriterUnless(s.Temporary)
+	case *parse.DropFunction:
+		return g.checkWriterUnless(s.Temporary)
 	case *parse.Explain:
 		return g.admit(s.Statement)
 	case *parse.Insert, *parse.Load, *parse.Truncate, *parse.Msck, *parse.Analyze,
@@ -41,7 +45,7 @@ func (g *guest) admit(statement parse.Statement) error {
 		*parse.CreateTable, *parse.CreateView, *parse.AlterTable, *parse.DropTable:
 		return g.checkWriter()
 	case *parse.Resources:
-		if s.Verb != "add" {
+		if s.Verb != "add" || s.Kind == "jar" { // permitResource confines a jar
 			return nil
 		}
 		return conf.Refusal("ADD " + strings.ToUpper(s.Kind))
@@ -49,6 +53,13 @@ func (g *guest) admit(statement parse.Statement) error {
 		return conf.Refusal("dfs")
 	}
 	return conf.Refusal("the statement " + strings.TrimPrefix(fmt.Sprintf("%T", statement), "*parse."))
+}
+
+func (g *guest) checkWriterUnless(temporary bool) error {
+	if temporary {
+		return nil
+	}
+	return g.checkWriter()
 }
 
 func (g *guest) checkWriter() error {

@@ -1,6 +1,7 @@
 package ql
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -58,6 +59,7 @@ func (d *driver) run(ctx context.Context) (err error) {
 	defer fault.Recover(&err)
 	defer d.log.perf("Driver.run")()
 	defer d.releaseLocks()
+	defer func() { err = cmp.Or(err, d.endJava()) }()
 	err = d.log.timed("TimeToSubmit", func() error {
 		return d.log.timed("compile", func() error { return d.compile(ctx) })
 	})
@@ -109,9 +111,16 @@ func (d *driver) compile(ctx context.Context) error {
 	if err == nil {
 		err = d.prepare(warehouse)
 	}
-	planned := plannedPart(d.statement)
-	if err != nil || planned == nil {
+	if err != nil {
 		return err
+	}
+	d.beginJava(ctx)
+	planned := plannedPart(d.statement)
+	switch planned.(type) {
+	case nil:
+		return nil
+	case *parse.Query:
+		ctx = catalog.ForReading(ctx)
 	}
 	if d.plan, err = analyze.Query(ctx, d.analyzeEnv(), planned); err != nil {
 		return err
@@ -196,14 +205,20 @@ func (d *driver) execute(ctx context.Context) error {
 	case *parse.DFS:
 		return d.runDFS(ctx, s)
 	case *parse.CreateMacro:
-		return d.createMacro(d.analyzeEnv(), s)
+		return d.createMacro(s)
 	case *parse.DropMacro:
 		delete(d.macros, s.Name) // as in Hive, it need not exist
 		return nil
 	case *parse.ShowFunctions:
-		return d.out.lines("tab_name", d.functionNames(s.Pattern))
+		return d.showFunctions(ctx, s.Pattern)
 	case *parse.DescribeFunction:
-		return d.out.lines("tab_name", d.describeFunction(s))
+		return d.describeFunction(ctx, s)
+	case *parse.CreateFunction:
+		return d.createFunction(ctx, s)
+	case *parse.DropFunction:
+		return d.dropFunction(ctx, s)
+	case *parse.Reload:
+		return nil // nothing is cached
 	}
 	return d.runDDL(ctx)
 }
@@ -251,9 +266,10 @@ func (d *driver) runPlan(ctx context.Context, p *plan.Plan, sinks []ops.Sink) (e
 		if p, env.Scan.Call, err = shipped(p); err != nil {
 			return err
 		}
+		env.Scan.Call.Java = d.call.Java
 	}
 	_, err = exec.Run(ctx, env, p, sinks)
-	return err
+	return cmp.Or(err, d.endJava()) // a function that fails as it closes must stop a commit
 }
 
 // shipped returns a plan and its environment as another process would rebuild them.
@@ -270,7 +286,7 @@ func shipped(p *plan.Plan) (*plan.Plan, *udf.Env, error) {
 }
 
 func (d *driver) analyzeEnv() analyze.Env {
-	return analyze.Env{Call: d.call, Catalog: d.snapshot.Catalog(), Macros: d.macros, Resolve: d.scanEnv().Resolve}
+	return analyze.Env{Call: d.call, Catalog: d.snapshot.Catalog(), Macros: d.macros, FindFunction: d.findFunction, Resolve: d.scanEnv().Resolve}
 }
 
 func (d *driver) scanEnv() inputformat.Env {

@@ -15,6 +15,7 @@ import (
 // resources are what ADD FILE and ADD JAR have added to a session.
 type resources struct {
 	added   map[string][]resource // by kind
+	copies  map[string]string     // the local paths of remote jars that have been needed
 	scratch []string              // directories that hold copies of remote files
 }
 
@@ -72,37 +73,43 @@ func (r resource) shown() string {
 }
 
 func (s *Session) changeResource(ctx context.Context, command *parse.Resources, path string) (err error) {
-	// A jar is only noted: scripts add them for SerDes that hq has built in, so it need not exist.
-	r := resource{location: path}
-	if command.Kind == "file" {
-		defaultFS := conf.DefaultFS.Get(s.settings)
-		if scheme, _, _ := vfs.Split(path); scheme == "" {
-			defaultFS = vfs.LocalFS
+	r, adds := resource{location: path}, command.Verb == "add"
+	switch {
+	case command.Kind == "file":
+		if r.location, err = qualifyResource(s.settings, path); err == nil && adds {
+			r.local, err = s.localize(ctx, s.files(), r.location)
 		}
-		if r.location, err = vfs.Qualify(path, defaultFS); err == nil && command.Verb == "add" {
-			r.local, err = s.localize(ctx, r.location)
-		}
-		if err != nil {
-			return err
-		}
+	case adds: // a jar is only noted, until a function needs it
+		err = s.permitResource(parse.Resource{Kind: command.Kind, Location: path})
+		delete(s.resources.copies, path)
 	}
-	// A program finds a file by its last name, so a later file of that name replaces an earlier one.
-	kept := slices.DeleteFunc(s.resources.added[command.Kind], func(old resource) bool {
-		return vfs.Base(old.location) == vfs.Base(r.location)
+	switch {
+	case err == nil && adds:
+		s.resources.add(command.Kind, r)
+	case err == nil:
+		s.resources.remove(command.Kind, func(old resource) bool { return vfs.Base(old.location) == vfs.Base(r.location) })
+	}
+	return err
+}
+
+// add replaces a file of the same last name, by which a program finds it. Jars may share theirs.
+func (r *resources) add(kind string, added resource) {
+	r.remove(kind, func(old resource) bool {
+		return old.location == added.location || kind == "file" && vfs.Base(old.location) == vfs.Base(added.location)
 	})
-	if command.Verb == "add" {
-		kept = append(kept, r)
+	r.added[kind] = append(r.added[kind], added)
+}
+
+func (r *resources) remove(kind string, unwanted func(resource) bool) {
+	if r.added == nil {
+		r.added = map[string][]resource{}
 	}
-	if s.resources.added == nil {
-		s.resources.added = map[string][]resource{}
-	}
-	s.resources.added[command.Kind] = kept
-	return nil
+	r.added[kind] = slices.DeleteFunc(r.added[kind], unwanted)
 }
 
 // localize returns the path of a local file, or of a private copy of a remote one.
-func (s *Session) localize(ctx context.Context, location string) (string, error) {
-	if _, err := s.files().Stat(ctx, location); err != nil || vfs.IsLocal(location) {
+func (s *Session) localize(ctx context.Context, files vfs.FS, location string) (string, error) {
+	if _, err := files.Stat(ctx, location); err != nil || vfs.IsLocal(location) {
 		return vfs.Path(location), err
 	}
 	dir, err := filepath.Abs(filepath.Join(vfs.ScratchRoot(conf.ScratchDir.Get(s.settings)), "hq-files-"+rand.Text()))
@@ -114,5 +121,5 @@ func (s *Session) localize(ctx context.Context, location string) (string, error)
 	}
 	s.resources.scratch = append(s.resources.scratch, dir)
 	local := filepath.Join(dir, vfs.Base(location))
-	return local, vfs.Copy(ctx, s.files(), location, vfs.FromPath(local))
+	return local, vfs.Copy(ctx, files, location, vfs.FromPath(local))
 }

@@ -4,20 +4,17 @@ import (
 	"context"
 	"errors"
 	"os"
-	"slices"
-	"strings"
 
 	"hq/internal/conf"
+	"hq/internal/jvm"
 	"hq/internal/vfs"
-	"hq/ops/udf/builtin"
-	"hq/ql/analyze"
 	"hq/ql/catalog"
 	"hq/ql/ddl"
 	"hq/ql/parse"
 	"hq/ql/write"
 )
 
-// A Session holds the current database, settings, variables, macros, added files and temporary
+// A Session holds the current database, settings, variables, macros, functions, added files and temporary
 // tables. It runs one statement at a time; use a Session for each goroutine.
 type Session struct {
 	engine    *Engine
@@ -25,6 +22,8 @@ type Session struct {
 	variables map[string]string // by full name, such as hivevar:dt
 	database  string
 	macros    map[string]*parse.CreateMacro
+	functions functions
+	machine   *jvm.Machine
 	resources resources
 	catalogs  map[*write.Warehouse]*catalog.Session
 	logWarned bool
@@ -40,6 +39,8 @@ func (e *Engine) NewSession() *Session {
 		variables: map[string]string{},
 		database:  catalog.DefaultDatabase,
 		macros:    map[string]*parse.CreateMacro{},
+		functions: newFunctions(),
+		machine:   new(jvm.Machine),
 		catalogs:  map[*write.Warehouse]*catalog.Session{},
 	}
 }
@@ -58,10 +59,10 @@ func (s *Session) Execute(ctx context.Context, statement string, out Output, par
 	return Summary{Rows: d.out.rows}, nil
 }
 
-// Close drops the session's temporary tables and its copies of added files, and those that killed
+// Close ends the session's JVM, and drops its temporary tables and its copies of added files, and those that killed
 // processes left.
 func (s *Session) Close() error {
-	err := s.resources.close()
+	err := errors.Join(s.machine.Close(), s.resources.close())
 	for warehouse := range s.catalogs {
 		d := &driver{Session: s, out: &delivery{}}
 		prepareErr := d.prepare(warehouse)
@@ -97,28 +98,4 @@ func (s *Session) ReadScript(ctx context.Context, path string) (string, error) {
 	}
 	text, err := vfs.ReadFile(ctx, s.files(), location)
 	return string(text), err
-}
-
-func (s *Session) createMacro(env analyze.Env, macro *parse.CreateMacro) error {
-	if err := analyze.CheckMacro(env, macro); err != nil {
-		return err
-	}
-	s.macros[macro.Name] = macro
-	return nil
-}
-
-func (s *Session) functionNames(pattern *string) []string {
-	names := slices.Clone(builtin.Names())
-	for name := range s.macros {
-		names = append(names, name)
-	}
-	slices.Sort(names)
-	return ddl.Matching(pattern, slices.Compact(names))
-}
-
-func (s *Session) describeFunction(describe *parse.DescribeFunction) []string {
-	if s.macros[describe.Name] != nil {
-		return []string{"There is no documentation for function '" + describe.Name + "'"}
-	}
-	return strings.Split(strings.Join(builtin.Describe(describe.Name, describe.Extended), "\n"), "\n")
 }

@@ -24,7 +24,7 @@ type term struct {
 	call     *udf.Call // of a call: its binding, until a node takes it
 
 	total bool  // all of it is cheap and cannot fail
-	mixed bool  // it is volatile, or uses several columns
+	mixed bool  // it is volatile, must see each row, or uses several columns
 	only  *term // unless mixed, the one column that it uses, if any
 }
 
@@ -86,6 +86,7 @@ func (c *compiler) call(e *expr.Expr) (*term, error) {
 	if t.mixed { // each volatile call is a term of its own
 		key = binary.AppendUvarint(key, uint64(c.count))
 	}
+	t.mixed = t.mixed || call.EachRow
 	for _, argument := range call.Args {
 		arg, err := c.term(argument)
 		if err != nil {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"hq/internal/conf"
+	"hq/internal/jvm"
 	"hq/vector"
 	"hq/vector/expr"
 	"hq/vector/types"
@@ -48,6 +49,7 @@ type Env struct {
 	Zone           *time.Location
 	Database, User string
 	Settings       *conf.Settings
+	Java           *jvm.Statement // nil where Java cannot be called
 }
 
 // A Call is a use of a function, being bound.
@@ -74,6 +76,10 @@ type Call struct {
 	// Relabels says that the result holds the same numbers or bytes as the first argument, so that
 	// the evaluator may skip the kernel.
 	Relabels bool
+	// EachRow says that the kernel must see every row, and not just the distinct values of a dictionary.
+	EachRow bool
+	// Finish, of a table function that must see all of its input in order, gives its last rows, as from row 0.
+	Finish func(limit int, emit Emit) error
 	// Total says that the kernel is cheap and never fails, so that it may run on rows that do not reach it.
 	Total bool
 
@@ -125,7 +131,10 @@ type Accumulator interface {
 // A Generator computes a table function for n rows of arguments. It calls emit any number of times
 // with at most limit rows of its columns and, for each, the row of the arguments that gave it, in
 // ascending order. It stops at, and returns, the first error of emit.
-type Generator func(args []*vector.Vector, n, limit int, emit func(from []uint32, columns []*vector.Vector) error) error
+type Generator func(args []*vector.Vector, n, limit int, emit Emit) error
+
+// Emit takes rows of a table function.
+type Emit = func(from []uint32, columns []*vector.Vector) error
 
 // A WindowKernel computes a window function for all rows of w into out, which is empty.
 type WindowKernel func(w *WindowRows, out *vector.Vector) error

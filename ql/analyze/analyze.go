@@ -32,9 +32,10 @@ const (
 
 // Env is what analysis may know of the session. It is only read.
 type Env struct {
-	Call    *udf.Env
-	Catalog catalog.Catalog
-	Macros  map[string]*parse.CreateMacro
+	Call         *udf.Env
+	Catalog      catalog.Catalog
+	Macros       map[string]*parse.CreateMacro
+	FindFunction FindFunction // nil if there are only built-in functions
 	// Resolve is that of inputformat.Env. If it is nil, every table has the columns that it declares.
 	Resolve func(ctx context.Context, s *formats.Storage, table map[string]string) (*formats.Storage, error)
 }
@@ -61,19 +62,21 @@ func Query(ctx context.Context, env Env, statement parse.Statement) (*plan.Plan,
 // An analyzer holds the state of one statement. It never changes a node that it has made.
 type analyzer struct {
 	Env
-	ctx     context.Context
-	plan    *plan.Plan
-	tables  map[string]*catalog.Table
-	views   map[string]*definition
-	macros  map[string]*macroBody
-	sources map[parse.TableExpr]*relation // the FROM clause that the branches of an INSERT share
-	sizes   map[*expr.Expr]int
-	free    map[*plan.Node][]*expr.Expr
+	ctx       context.Context
+	plan      *plan.Plan
+	tables    map[string]*catalog.Table
+	views     map[string]*definition
+	macros    map[string]*macroBody
+	sources   map[parse.TableExpr]*relation // the FROM clause that the branches of an INSERT share
+	functions map[*parse.Call]*udf.Func     // of the calls that have been looked up; nil for a built-in one
+	sizes     map[*expr.Expr]int
+	free      map[*plan.Node][]*expr.Expr
 
 	partitionKeys algebra.Set // the columns that hold a table's partition values
 	// spellings is what Expand gathers. It is nil otherwise, and within the text of a view.
 	spellings map[fault.Pos]parse.Spelling
 
+	viewDatabase string // of the view whose text is being analyzed
 	nesting      int
 	decorrelated int
 }
@@ -83,7 +86,7 @@ func newAnalyzer(ctx context.Context, env Env) *analyzer {
 		Env: env, ctx: ctx, plan: &plan.Plan{Context: plan.NewContext(env.Call)},
 		tables: map[string]*catalog.Table{}, views: map[string]*definition{}, sources: map[parse.TableExpr]*relation{},
 		macros: map[string]*macroBody{}, sizes: map[*expr.Expr]int{}, free: map[*plan.Node][]*expr.Expr{},
-		partitionKeys: algebra.Set{},
+		partitionKeys: algebra.Set{}, functions: map[*parse.Call]*udf.Func{},
 	}
 }
 

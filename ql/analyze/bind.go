@@ -118,7 +118,7 @@ func (b *binder) callOf(at parse.Node, name string, args ...parse.Expr) (*expr.E
 
 // resolve returns a checked call.
 func (a *analyzer) resolve(at parse.Node, name string, args ...*expr.Expr) (*expr.Expr, error) {
-	e, err := builtin.Resolve(a.Call, name, args)
+	e, err := builtin.Resolve(a.Call, a.registered(at, name), args)
 	if err != nil {
 		return nil, fault.Locate(at.Position(), err)
 	}

@@ -16,8 +16,10 @@ func (a *analyzer) kindOf(call *parse.Call) (udf.Kind, error) {
 	if a.Macros[call.Name] != nil || call.Name == groupingFunction {
 		return udf.Scalar, nil
 	}
-	f := builtin.Lookup(call.Name)
+	f, err := a.function(call)
 	switch {
+	case err != nil:
+		return 0, fault.Locate(call.Pos, err)
 	case f == nil:
 		return 0, fault.Locate(call.Pos, builtin.Unknown(call.Name))
 	case f.Kind == udf.Window && call.WithinGroup != nil:

@@ -110,9 +110,9 @@ func (a *analyzer) useView(view *catalog.Table, at *parse.Table) (*relation, err
 
 // expandView analyzes the text of a view, and gives it the columns that it was created with.
 func (a *analyzer) expandView(view *catalog.Table) (*relation, error) {
-	spellings := a.spellings
-	a.spellings = nil
-	defer func() { a.spellings = spellings }()
+	spellings, database := a.spellings, a.viewDatabase
+	a.spellings, a.viewDatabase = nil, view.ViewDatabase
+	defer func() { a.spellings, a.viewDatabase = spellings, database }()
 	if err := view.CheckPlain(); err != nil {
 		return nil, err
 	}

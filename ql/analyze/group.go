@@ -326,7 +326,7 @@ func (b *binder) aggregateCall(call *parse.Call, bind func([]parse.Expr) ([]*exp
 // ascends, and whether its NULLs come last.
 func (b *binder) withinGroup(call *parse.Call, args []*expr.Expr, bind func([]parse.Expr) ([]*expr.Expr, error)) (string, []*expr.Expr, error) {
 	name := call.Name
-	if builtin.Lookup(name).Kind == udf.Window {
+	if f := builtin.Lookup(name); f != nil && f.Kind == udf.Window {
 		name = "hypothetical_" + name
 	} else if name != "percentile_cont" && name != "percentile_disc" {
 		name = ""

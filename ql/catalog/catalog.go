@@ -14,6 +14,16 @@ import (
 // DefaultDatabase always exists.
 const DefaultDatabase = "default"
 
+type readingKey struct{}
+
+// ForReading marks the context of a statement that only reads, for which Table may leave Constraints out.
+func ForReading(ctx context.Context) context.Context {
+	return context.WithValue(ctx, readingKey{}, true)
+}
+
+// OnlyReads reports whether ctx comes from ForReading.
+func OnlyReads(ctx context.Context) bool { return ctx.Value(readingKey{}) != nil }
+
 // Causes that callers tell apart with errors.Is.
 var (
 	ErrNotFound = errors.New("not found")
@@ -24,11 +34,13 @@ var (
 // that a Metastore may make a part of a Change.
 // Lists come sorted by name.
 type Catalog interface {
+	Functions
+
 	Databases(ctx context.Context) ([]string, error)
 	Database(ctx context.Context, name string) (*Database, error)
 	CreateDatabase(ctx context.Context, db *Database) error
 	AlterDatabase(ctx context.Context, db *Database) error
-	// DropDatabase fails unless the database is empty.
+	// DropDatabase fails unless the database has no table. Drop its functions first.
 	DropDatabase(ctx context.Context, name string) error
 
 	// Tables lists the tables and views of a database.

@@ -27,6 +27,8 @@ CREATE TABLE tables (
 	id INTEGER PRIMARY KEY,
 	db TEXT NOT NULL REFERENCES databases, name TEXT NOT NULL, location TEXT NOT NULL, definition TEXT NOT NULL,
 	UNIQUE (db, name));
+CREATE TABLE functions (
+	db TEXT NOT NULL REFERENCES databases, name TEXT NOT NULL, definition TEXT NOT NULL, PRIMARY KEY (db, name)) WITHOUT ROWID;
 CREATE TABLE storages (
 	id INTEGER PRIMARY KEY AUTOINCREMENT, table_id INTEGER NOT NULL REFERENCES tables ON DELETE CASCADE,
 	base TEXT NOT NULL, definition TEXT NOT NULL, UNIQUE (table_id, base, definition));

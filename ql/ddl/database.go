@@ -81,6 +81,9 @@ func (r *runner) dropDatabase(s *parse.DropDatabase) error {
 	} else if err != nil {
 		return err
 	}
+	if err := r.dropFunctions(s); err != nil {
+		return err
+	}
 	for {
 		tables, err := r.Catalog.Tables(r.ctx, s.Name) // again, for those that temporary tables hid
 		if err != nil {

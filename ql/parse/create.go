@@ -14,6 +14,10 @@ func (p *parser) create(at At) Statement {
 		return p.createView(&CreateView{At: at, OrReplace: true})
 	case p.accept("view"):
 		return p.createView(&CreateView{At: at})
+	case p.accept("function"):
+		return p.createFunction(at, false)
+	case p.accept("temporary", "function"):
+		return p.createFunction(at, true)
 	case p.accept("temporary", "macro"):
 		return p.createMacro(at)
 	}

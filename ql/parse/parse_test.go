@@ -108,6 +108,8 @@ var statements = [][]string{
 	{"msck repair table t sync partitions", "Repair=true Add=true Drop=true"},
 	{"desc formatted d.t partition (a = 1) c.$elem$", "Column=[c $elem$] Formatted=true"},
 	{"describe extended", "Describe{Table=extended}"},
+	{"create function d.F as 'a.B' using jar 'x', file 'y'", "Class=a.B"},
+	{"drop temporary function if exists f", "Temporary=true IfExists=true"},
 	{"describe function extended !=", "Name=!= Extended=true"},
 	{"show tables in d 'a*'", "Kind=1 Database=d Pattern=a*"},
 	{"explain analyze table t compute statistics", "Explain{Statement=Analyze{"},
@@ -165,7 +167,7 @@ func TestErrorsNameThePlaceAndTheCause(t *testing.T) {
 		{"explain merge into t", fault.Semantic, "line 1:8 MERGE is not supported"},
 		{"delete from t", fault.Semantic, "DELETE is not supported"},
 		{"compile /*", fault.Semantic, "COMPILE is not supported"},
-		{"create temporary function f as 'C'", fault.Semantic, "CREATE TEMPORARY FUNCTION is not supported"},
+		{"create temporary function d.f as 'C'", fault.Semantic, "cannot be created with a qualified name"},
 		{"select 1 from a natural join b", fault.Semantic, "NATURAL JOIN is not supported"},
 		{"create table t (a int) stored by 'H'", fault.Semantic, "STORED BY"},
 	} {

@@ -5,9 +5,8 @@ import "strings"
 // refusedStatements are the starts of HiveQL statements that hq does not run.
 var refusedStatements = [...]string{
 	"update", "delete", "merge", "grant", "revoke", "import", "export", "repl", "lock", "unlock", "abort", "kill",
-	"commit", "rollback", "start transaction", "prepare", "execute", "reload", "compile", "optimize",
+	"commit", "rollback", "start transaction", "prepare", "execute", "compile", "optimize",
 	"enable", "disable", "replace resource plan", "set role", "set autocommit",
-	"create function", "create temporary function", "drop function", "drop temporary function",
 	"create materialized view", "alter materialized view", "drop materialized view",
 	"create index", "alter index", "drop index", "create role", "drop role",
 	"create connector", "alter connector", "drop connector", "create remote database",
@@ -73,6 +72,9 @@ func (p *parser) statement() Statement {
 	case p.accept("truncate"):
 		p.accept("table")
 		return &Truncate{At: at, Table: p.tableName(), Partition: p.partitionSpec(), Force: p.accept("force")}
+	case p.accept("reload"):
+		p.acceptAny("function", "functions")
+		return &Reload{At: at}
 	case p.accept("msck"):
 		return p.msck(at)
 	case p.accept("analyze"):
@@ -105,11 +107,15 @@ func (p *parser) ifNotExists() bool { return p.clause("if", "not", "exists") }
 func (p *parser) cascade() bool     { return p.acceptAny("cascade", "restrict") == "cascade" }
 
 func (p *parser) drop(at At) Statement {
-	switch kind := p.expectAny("table", "view", "database", "schema", "temporary"); kind {
+	switch kind := p.expectAny("table", "view", "database", "schema", "function", "temporary"); kind {
 	case "table", "view":
 		return &DropTable{At: at, View: kind == "view", IfExists: p.ifExists(), Name: p.tableName(), Purge: p.accept("purge")}
+	case "function":
+		return p.dropFunction(at, false)
 	case "temporary":
-		p.expect("macro")
+		if p.expectAny("macro", "function") == "function" {
+			return p.dropFunction(at, true)
+		}
 		return &DropMacro{At: at, IfExists: p.ifExists(), Name: p.name()}
 	}
 	return &DropDatabase{At: at, IfExists: p.ifExists(), Name: p.name(), Cascade: p.cascade()}

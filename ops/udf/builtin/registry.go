@@ -10,6 +10,7 @@ import (
 
 	"hq/internal/fault"
 	"hq/ops/udf"
+	"hq/ops/udf/java"
 )
 
 var byName = sync.OnceValue(func() map[string]*udf.Func {
@@ -25,8 +26,13 @@ var byName = sync.OnceValue(func() map[string]*udf.Func {
 	return table
 })
 
-// Lookup returns the function of a name or alias in any case, or nil.
-func Lookup(name string) *udf.Func { return byName()[strings.ToLower(name)] }
+// Lookup returns the function of a name or alias in any case, or of a [java.Name], or nil.
+func Lookup(name string) *udf.Func {
+	if f := byName()[strings.ToLower(name)]; f != nil {
+		return f
+	}
+	return java.Lookup(name)
+}
 
 // All returns every function once, in order of name.
 func All() []*udf.Func {

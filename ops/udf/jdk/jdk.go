@@ -1,13 +1,15 @@
-// Package jdk holds Hive's functions of reflection. There is no JVM: they serve the methods that
-// scripts commonly call, and refuse any other by name.
+// Package jdk holds Hive's functions of reflection. They serve the methods that scripts commonly
+// call themselves, and leave any other to Hive's own classes in a JVM.
 package jdk
 
 import (
 	"cmp"
 	"strings"
 
+	"hq/internal/jvm"
 	"hq/ops/udf"
 	"hq/ops/udf/internal/javatext"
+	"hq/ops/udf/java"
 	"hq/vector"
 	"hq/vector/expr"
 	"hq/vector/types"
@@ -17,12 +19,12 @@ import (
 func Funcs() []*udf.Func {
 	return []*udf.Func{
 		{Name: "reflect", Aliases: []string{"java_method"}, Volatile: true, Usage: "reflect(class, method, x1, ...)",
-			Doc: "The result of a static Java method as a string; NULL if it throws. The names are constants. hq serves `URLDecoder`, `URLEncoder`, " +
+			Doc: "The result of a static Java method as a string; NULL if it throws. The names are constants. These need no [JVM](java.md): `URLDecoder`, `URLEncoder`, " +
 				"`UUID.randomUUID`, `String.valueOf`, `System.currentTimeMillis`, the hex digests of `DigestUtils`, and the common methods of `Math`, `Integer`, `Long` and `Double`.",
 			Examples: udf.Examples("reflect('java.net.URLDecoder', 'decode', 'a+%C3%A9', 'UTF-8')", "a é", "reflect('java.lang.Math', 'max', 2, 3)", "3"),
 			Bind:     bindStatic},
 		{Name: "reflect2", Usage: "reflect2(x, method, x1, ...)",
-			Doc:      "The result of a Java method of a value. hq serves the common methods of strings, numbers, dates and timestamps.",
+			Doc:      "The result of a Java method of a value. The common methods of strings, numbers, dates and timestamps need no [JVM](java.md).",
 			Examples: udf.Examples("reflect2('warehouse', 'substring', 4, 6)", "ho"), Bind: bindInstance},
 	}
 }
@@ -76,10 +78,10 @@ func bindStatic(c *udf.Call) error {
 	switch {
 	case found && m.same != "":
 		return c.Become(m.same, append(c.Args[2:], m.extra...)...)
-	case !found && class == "java.lang.String": // Hive calls the method on a new, empty string
+	case !found && class == "java.lang.String" && servesString(c, called): // Hive calls the method on a new, empty string
 		return becomeText(c, expr.Constant(types.String, types.Value{}), c.Args[1:])
 	case !found:
-		return c.Errorf("the Java method %s.%s does not exist, or is not one that hq serves", class, called)
+		return becomeJava(c, jvm.Volatile, "GenericUDFReflect")
 	}
 	c.Returns(types.String)
 	in := invocation{out: vector.New(m.result)}
@@ -95,6 +97,20 @@ func bindStatic(c *udf.Call) error {
 		}
 		return nil
 	})
+}
+
+// becomeJava leaves a call to one of Hive's classes.
+func becomeJava(c *udf.Call, kind jvm.Kind, class string) error {
+	if err := c.Env.Settings.Permit(c.Name + " of a method that needs Java"); err != nil {
+		return err
+	}
+	return c.Become(java.Name(jvm.Function{Name: c.Name, Kind: kind, Class: "org.apache.hadoop.hive.ql.udf.generic." + class}), c.Args...)
+}
+
+// servesString reports whether becomeText has a method of java.lang.String.
+func servesString(c *udf.Call, called string) bool {
+	_, found := instanceMethods(c, types.String)[called]
+	return found || strings.HasPrefix(called, "valueOf(") && len(c.Args) == 3
 }
 
 // becomeText makes c the text of a method's result. The first of the arguments is its name.
@@ -121,7 +137,7 @@ func bindInstance(c *udf.Call) error {
 	m, found := instanceMethods(c, t)[called]
 	switch {
 	case !found:
-		return c.Errorf("the Java method %s of %s does not exist, or is not one that hq serves", called, t)
+		return becomeJava(c, jvm.Scalar, "GenericUDFReflect2")
 	case m.same == expr.Cast:
 		c.Instead = c.Registry.Fold(c.Args[0].To(m.result))
 		return nil

@@ -3,6 +3,7 @@ package algebra
 import (
 	"slices"
 
+	"hq/ops/udf/java"
 	"hq/vector/expr"
 )
 
@@ -24,6 +25,7 @@ func CanFail(e *expr.Expr) bool {
 			// These fail only on a bad pattern, size or divisor, which follows the first argument.
 			return len(call.Args) > 1 && slices.ContainsFunc(call.Args[1:], func(arg *expr.Expr) bool { return !IsConstant(arg) })
 		}
-		return false
+		_, isJava := java.Parse(call.Name)
+		return isJava
 	})
 }
