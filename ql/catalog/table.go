@@ -77,6 +77,9 @@ type Table struct {
 	Unreadable, Unwritable string `json:",omitempty"`
 	// Wanted is for PartitionNames, which may leave out partitions whose keys have other values. "" stands for any.
 	Wanted []string `json:"-"`
+	// Found is where PartitionNames leaves the partitions, if it had to fetch them to learn their names, for
+	// Partitions to return. So a table with Wanted is a copy that belongs to one caller, and to one moment.
+	Found []Partition `json:"-"`
 }
 
 // NewID returns the ID for a new table, which no other table of any catalog will have.

@@ -22,27 +22,33 @@ func (c *Client) PartitionNames(ctx context.Context, t *catalog.Table) ([]string
 	if !t.Partitioned() {
 		return nil, nil
 	}
-	names, err := ask(ctx, c, func(cn *conn) ([]string, error) {
-		names, err := cn.partitionNames(t)
-		if err == nil || isException(err) { // a table that is gone has no partitions, and that must not pass for no rows
-			_, gone := cn.current(t)
-			err = cmp.Or(gone, err)
-		}
-		return names, err
-	})
+	names, err := ask(ctx, c, func(cn *conn) ([]string, error) { return cn.partitionNames(t) })
 	slices.Sort(names)
 	return names, err
 }
 
-func (cn *conn) partitionNames(t *catalog.Table) ([]string, error) {
-	wanted := wantedValues(t)
-	if cmp.Or(wanted...) == "" {
-		return cn.rpc.GetPartitionNames(cn.ctx, t.Database, t.Name, -1)
+func (cn *conn) partitionNames(t *catalog.Table) (names []string, err error) {
+	few, err := cn.fewWanted(t)
+	switch wanted := wantedValues(t); {
+	case err != nil:
+		return nil, err
+	case few != nil:
+		t.Found, _ = cn.convertPartitions(t, few) // Partitions reports one that cannot be read, if it is still wanted
+		names = slices.Collect(maps.Keys(few))
+		// Partitions that are laid out as t is are right to read even if another table has just taken its name.
+		if len(t.Found) > 0 && !slices.ContainsFunc(t.Found, func(p catalog.Partition) bool { return p.Storage != t.Storage }) {
+			return names, nil
+		}
+	case cmp.Or(wanted...) == "":
+		names, err = cn.rpc.GetPartitionNames(cn.ctx, t.Database, t.Name, -1)
+	default:
+		names, err = cn.rpc.GetPartitionNamesPs(cn.ctx, t.Database, t.Name, wanted, -1)
 	}
-	if few, err := cn.fewWanted(t); few != nil || err != nil {
-		return slices.Collect(maps.Keys(few)), err
+	if err == nil || isException(err) { // a table that is gone has no partitions, and that must not pass for no rows
+		_, gone := cn.current(t)
+		err = cmp.Or(gone, err)
 	}
-	return cn.rpc.GetPartitionNamesPs(cn.ctx, t.Database, t.Name, wanted, -1)
+	return names, err
 }
 
 // wantedValues returns, for each key, the value of t.Wanted that can be sent, or else "".
@@ -78,6 +84,9 @@ func (cn *conn) fewWanted(t *catalog.Table) (map[string]*hms.Partition, error) {
 	}
 	few := map[string]*hms.Partition{}
 	for _, p := range found {
+		if err := complete(t, p); err != nil {
+			return nil, err
+		}
 		few[t.PartitionName(p.Values)] = p
 	}
 	return few, err
@@ -93,7 +102,14 @@ func isPlain(value string) bool {
 
 // Partitions implements catalog.Catalog, with several batches under way at once.
 func (c *Client) Partitions(ctx context.Context, t *catalog.Table, names []string) ([]catalog.Partition, error) {
-	batches := slices.Collect(slices.Chunk(slices.Compact(slices.Sorted(slices.Values(names))), c.batch))
+	names = slices.Compact(slices.Sorted(slices.Values(names)))
+	var known []catalog.Partition
+	for _, p := range t.Found {
+		if i, wanted := slices.BinarySearch(names, p.Name); wanted {
+			known, names = append(known, p), slices.Delete(names, i, i+1)
+		}
+	}
+	batches := slices.Collect(slices.Chunk(names, c.batch))
 	found := make([][]catalog.Partition, len(batches))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(maxConnections)
@@ -106,7 +122,7 @@ func (c *Client) Partitions(ctx context.Context, t *catalog.Table, names []strin
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	parts := slices.Concat(found...)
+	parts := slices.Concat(append(found, known)...)
 	slices.SortFunc(parts, func(a, b catalog.Partition) int { return strings.Compare(a.Name, b.Name) })
 	shared := layouts{t.Storage}
 	for i := range parts {
@@ -139,6 +155,10 @@ func (cn *conn) readPartitions(t *catalog.Table, names []string) ([]catalog.Part
 	if err != nil {
 		return nil, err
 	}
+	return cn.convertPartitions(t, stored)
+}
+
+func (cn *conn) convertPartitions(t *catalog.Table, stored map[string]*hms.Partition) ([]catalog.Partition, error) {
 	parts, shared := make([]catalog.Partition, 0, len(stored)), layouts{t.Storage}
 	for name, p := range stored {
 		storage, err := readStorage(p.Sd)
@@ -158,13 +178,6 @@ func (cn *conn) readPartitions(t *catalog.Table, names []string) ([]catalog.Part
 
 // partitions returns, by name, those of the named partitions that exist.
 func (cn *conn) partitions(t *catalog.Table, names []string) (map[string]*hms.Partition, error) {
-	if len(names) < fewPartitions {
-		few, err := cn.fewWanted(t)
-		maps.DeleteFunc(few, func(name string, _ *hms.Partition) bool { return !slices.Contains(names, name) })
-		if err != nil || few != nil && len(few) == len(names) {
-			return few, err
-		}
-	}
 	// By values, since a name that another Hive made may be escaped in another way.
 	byValues, found := map[string]string{}, map[string]*hms.Partition{}
 	for _, name := range names {
@@ -178,11 +191,8 @@ func (cn *conn) partitions(t *catalog.Table, names []string) (map[string]*hms.Pa
 			return nil, err
 		}
 		for _, p := range stored {
-			if p.Sd = cmp.Or(p.Sd, new(hms.StorageDescriptor)); p.Parameters == nil {
-				p.Parameters = map[string]string{}
-			}
-			if len(p.Values) != len(t.PartitionKeys) {
-				return nil, catalog.Replaced(t)
+			if err := complete(t, p); err != nil {
+				return nil, err
 			}
 			// A Metastore on MySQL also returns a partition whose name differs in case.
 			if name, asked := byValues[t.PartitionName(p.Values)]; asked {
@@ -191,6 +201,17 @@ func (cn *conn) partitions(t *catalog.Table, names []string) (map[string]*hms.Pa
 		}
 	}
 	return found, nil
+}
+
+// complete fills in what a Metastore may leave out of a partition, which must be one of t's.
+func complete(t *catalog.Table, p *hms.Partition) error {
+	if p.Sd = cmp.Or(p.Sd, new(hms.StorageDescriptor)); p.Parameters == nil {
+		p.Parameters = map[string]string{}
+	}
+	if len(p.Values) != len(t.PartitionKeys) {
+		return catalog.Replaced(t)
+	}
+	return nil
 }
 
 // updatePartitions adds and alters before it drops, so that a failure loses none.

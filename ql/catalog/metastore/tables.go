@@ -67,7 +67,7 @@ func (c *Client) Table(ctx context.Context, database, name string) (*catalog.Tab
 			return nil, cn.tableNotFound(database, name)
 		}
 		t := cn.readTable(stored)
-		if !t.IsView() {
+		if !t.IsView() && !catalog.OnlyReads(ctx) {
 			t.Constraints, err = cn.constraints(t)
 		}
 		return t, err
