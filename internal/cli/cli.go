@@ -1,4 +1,5 @@
-// Package cli is the command line of hq: flags, scripts, messages and exit codes as Hive's CLI has them.
+// Package cli is the command line of hq: flags, scripts, messages and exit codes as Hive's CLI and
+// Beeline have them, and the interactive shell.
 package cli
 
 import (
@@ -7,12 +8,12 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"strings"
 	"syscall"
 
 	"hq/ql"
+	"hq/ql/parse"
 )
 
 // The exit codes. A signal gives 128 plus its number, as a shell reports it.
@@ -29,56 +30,46 @@ type Streams struct {
 	Out, Err io.Writer
 }
 
-// An interruption is the cause of a run's cancellation.
-type interruption struct{ signal syscall.Signal }
-
-func (i interruption) Error() string { return i.signal.String() }
-
-// Main runs the process's command line and returns its exit code. A first signal cancels the run,
-// which then cleans up; a second exits at once.
+// Main runs the process's command line and returns its exit code.
 func Main() int {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	defer cancel(nil)
-	// With SIGPIPE caught, a write to a closed pipe returns an error, and the statement can clean up.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	signals := make(chan os.Signal, 2)
-	for _, s := range []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP} {
-		if !signal.Ignored(s) { // as under nohup
-			signal.Notify(signals, s)
-		}
-	}
-	go func() {
-		cancel(interruption{(<-signals).(syscall.Signal)})
-		fmt.Fprintln(os.Stderr, "Interrupting. Press Ctrl+C again to exit without cleaning up.")
-		os.Exit(exitSignal + int((<-signals).(syscall.Signal)))
-	}()
-	return run(ctx, os.Args[1:], Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}, true)
+	streams := Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
+	return run(ctx, filepath.Base(os.Args[0]), os.Args[1:], streams, catchSignals(cancel))
 }
 
 // Run is Main for given arguments and streams, without signals. Runs may be concurrent.
 func Run(ctx context.Context, args []string, streams Streams) int {
-	return run(ctx, args, streams, false)
+	return run(ctx, asHQ, args, streams, nil)
 }
 
-func run(ctx context.Context, args []string, streams Streams, ownsProcess bool) int {
-	o, err := parseFlags(args)
+// run is given signals only if it has the process to itself.
+func run(ctx context.Context, program string, args []string, streams Streams, signals *signals) int {
+	if program != asHive && program != asBeeline {
+		program = asHQ
+	}
+	o, err := parseFlags(program, args)
+	failed, misused := exitFailure, exitUsage
+	if o.program == asBeeline {
+		failed, misused = misused, failed // BeeLine's ERRNO_OTHER and ERRNO_ARGS
+	}
 	var engine *ql.Engine
 	if err == nil {
 		engine, err = ql.Open(o.settings)
 	}
 	if err != nil {
-		fmt.Fprintf(streams.Err, "hq: %v\nTry 'hq --help'.\n", err)
-		return exitUsage
+		fmt.Fprintf(streams.Err, "hq: %v\nTry '%s --help'.\n", err, program)
+		return misused
 	}
-	r := &runner{Streams: streams, session: engine.NewSession(), ownsProcess: ownsProcess}
-	err = r.runOptions(ctx, o)
-	if closeErr := errors.Join(r.session.Close(), engine.Close()); closeErr != nil {
+	r := &runner{options: o, console: newConsole(streams), engine: engine, session: engine.NewSession(), signals: signals}
+	err = r.runCommand(ctx)
+	if closeErr := errors.Join(r.disconnect(), r.session.Close(), engine.Close()); closeErr != nil {
 		r.warn("could not clean up: " + closeErr.Error())
 	}
-	return r.exitCode(ctx, err)
+	return r.exitCode(ctx, err, failed)
 }
 
-func (r *runner) exitCode(ctx context.Context, err error) int {
+func (r *runner) exitCode(ctx context.Context, err error, failed int) int {
 	if err == nil || errors.Is(err, errQuit) {
 		return exitOK
 	}
@@ -91,46 +82,66 @@ func (r *runner) exitCode(ctx context.Context, err error) int {
 	if !errors.Is(err, errReported) {
 		r.report(err, place{})
 	}
-	return exitFailure
+	return failed
 }
 
-func (r *runner) runOptions(ctx context.Context, o *options) error {
+func (r *runner) runCommand(ctx context.Context) error {
 	switch {
-	case o.help:
+	case r.help:
 		return r.write([]byte(usage))
-	case o.doctor:
-		return r.doctor(ctx)
-	case o.version:
+	case r.version:
 		return r.write([]byte(version() + "\n"))
+	case r.command == commandCompletion:
+		return r.write([]byte(completionScript(r.arguments[0])))
+	case r.command == commandDoctor:
+		return r.doctor(ctx)
+	case r.command == commandCheck:
+		return r.runCheck(ctx)
 	}
-	r.silent = true // as in Hive, until the user's own statements start
-	if err := r.initialize(ctx, o); err != nil {
+	if err := r.initialize(ctx); err != nil {
 		return err
 	}
-	r.silent, r.verbose = o.silent, o.verbose
 	switch {
-	case o.statements != nil:
-		return r.runScript(ctx, "", *o.statements)
-	case o.file != nil:
-		return r.runFile(ctx, *o.file)
+	case r.statements != nil:
+		for _, script := range r.statements {
+			if err := r.runScript(ctx, "", script); err != nil {
+				return err
+			}
+		}
+		return nil
+	case r.file != nil:
+		return r.runFile(ctx, *r.file)
+	case r.canEdit():
+		return r.runShell(ctx)
 	}
 	return r.runInput(ctx)
 }
 
-func (r *runner) initialize(ctx context.Context, o *options) error {
-	for name, value := range o.variables {
-		if err := r.session.Set("hivevar:"+name, value); err != nil {
+// initialize is silent, as in Hive.
+func (r *runner) initialize(ctx context.Context) error {
+	r.initializing = true
+	defer func() { r.initializing = false }()
+	if err := r.setAll("hivevar:", r.variables); err != nil {
+		return err
+	}
+	if r.url != "" {
+		if err := r.connectAtStart(ctx); err != nil {
 			return err
 		}
 	}
-	if o.database != "" {
-		use := "USE `" + strings.ReplaceAll(o.database, "`", "``") + "`"
-		if _, err := r.session.Execute(ctx, use, ql.Output{Warn: r.warn}); err != nil {
+	if r.database != "" {
+		if err := r.use(ctx, r.database); err != nil {
 			return err
 		}
 	}
-	files := o.initFiles
-	if len(files) == 0 {
+	for _, jars := range r.jars {
+		add := "ADD JAR " + strings.Join(strings.FieldsFunc(jars, func(c rune) bool { return c == ',' || c == ':' }), " ")
+		if _, err := r.execute(ctx, add, ql.Output{Warn: r.warn}); err != nil {
+			return err
+		}
+	}
+	files := r.initFiles
+	if len(files) == 0 && r.url == "" && r.program != asBeeline {
 		files = hivercFiles()
 	}
 	for _, file := range files {
@@ -139,6 +150,20 @@ func (r *runner) initialize(ctx context.Context, o *options) error {
 		}
 	}
 	return nil
+}
+
+func (r *runner) setAll(namespace string, values map[string]string) error {
+	for name, value := range values {
+		if err := r.session.Set(namespace+name, value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *runner) use(ctx context.Context, database string) error {
+	_, err := r.execute(ctx, "USE "+parse.QuoteName(database), ql.Output{Warn: r.warn})
+	return err
 }
 
 // hivercFiles returns those that exist of the files that Hive's CLI reads at its start.

@@ -2,83 +2,251 @@ package cli
 
 import (
 	"errors"
-	"flag"
 	"fmt"
-	"io"
-	"runtime/debug"
+	"slices"
 	"strings"
+
+	"hq/internal/conf"
 )
 
-const usage = `Usage: hq [options]
-       hq doctor [--hiveconf KEY=VALUE]
+// The programs that hq stands in for when it is called by their names.
+const (
+	asHQ      = "hq"
+	asHive    = "hive"
+	asBeeline = "beeline"
+)
 
-Runs HiveQL from -e, from -f, or else from standard input. hq doctor shows the
-cluster's configuration, tries each service, and says what to fix.
+// The commands, each of which is a first argument.
+const (
+	commandCheck      = "check"
+	commandCompletion = "completion"
+	commandDoctor     = "doctor"
+	commandServe      = "serve"
+)
 
-  -e SQL                   run these statements
-  -f FILE                  run the statements in a file
-  -i FILE                  run this file first, in place of .hiverc (repeatable)
-  --database NAME          start in this database
-  --hiveconf KEY=VALUE     give a setting a value (repeatable)
-  --hivevar KEY=VALUE      define ${KEY} (repeatable; also -d and --define)
-  -S, --silent             do not print OK and times
-  -v, --verbose            print each statement to standard error
-  -H, --help               print this help
-  --version                print the version
-
-Any option takes one dash or two. Example:
-
-  hq -d n=3 -e 'SELECT explode(array(1, 2, ${n}))'
-`
+func commands() []string {
+	return []string{commandCheck, commandCompletion, commandDoctor}
+}
 
 // options is the command line.
 type options struct {
-	statements, file *string // nil when absent
-	initFiles        []string
-	database         string
-	settings         map[string]string
-	variables        map[string]string
-	silent, verbose  bool
-	help, version    bool
-	doctor           bool
+	program, command string
+	arguments        []string // that belong to no option
+
+	statements []string // nil without -e
+	file       *string
+	initFiles  []string
+	jars       []string
+	database   string
+	settings   map[string]string
+	variables  map[string]string
+
+	url, user    string
+	password     *string
+	passwordFile string
+	askPassword  bool
+
+	display
+	help, version bool
+	warehouse     bool
+	addUser       string
 }
 
-func parseFlags(args []string) (*options, error) {
-	o := &options{settings: map[string]string{}, variables: map[string]string{}}
-	if o.doctor = len(args) > 0 && args[0] == "doctor"; o.doctor {
-		args = args[1:]
+// An option is one flag under all its names. Those of one letter mind their case; as in Beeline, others do not.
+type option struct {
+	names []string
+	value valueKind
+	set   func(value string) error
+}
+
+type valueKind uint8
+
+const (
+	switchValue   valueKind = iota // "true", unless it follows an =
+	requiredValue                  // after an =, or the next argument
+)
+
+func valued(set func(string) error, names ...string) option { return option{names, requiredValue, set} }
+
+func switched(target *bool, names ...string) option {
+	return option{names, switchValue, func(value string) (err error) {
+		*target, err = parseBool(value)
+		return err
+	}}
+}
+
+func parseBool(value string) (bool, error) {
+	switch strings.ToLower(value) {
+	case "true", "1", "on", "yes":
+		return true, nil
+	case "false", "0", "off", "no":
+		return false, nil
 	}
-	flags := flag.NewFlagSet("hq", flag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	flags.Usage = func() {}
-	flags.Func("e", "", once(&o.statements))
-	flags.Func("f", "", once(&o.file))
-	flags.Func("i", "", func(file string) error {
-		o.initFiles = append(o.initFiles, file)
-		return nil
+	return false, errors.New("expected true or false")
+}
+
+func findOption(table []option, name string) (option, bool) {
+	at := slices.IndexFunc(table, func(o option) bool {
+		return slices.ContainsFunc(o.names, func(known string) bool { return known == name || len(name) > 1 && strings.EqualFold(known, name) })
 	})
-	flags.StringVar(&o.database, "database", "", "")
-	flags.Func("hiveconf", "", assignment(o.settings))
-	for _, name := range []string{"hivevar", "d", "define"} {
-		flags.Func(name, "", assignment(o.variables))
+	if at < 0 {
+		return option{}, false
 	}
-	for name, value := range map[string]*bool{
-		"S": &o.silent, "silent": &o.silent, "v": &o.verbose, "verbose": &o.verbose,
-		"H": &o.help, "h": &o.help, "help": &o.help, "version": &o.version,
-	} {
-		flags.BoolVar(value, name, false, "")
+	return table[at], true
+}
+
+func (o *options) table() []option {
+	return append(o.display.table(o.settings),
+		valued(appending(&o.statements), "e"),
+		valued(once(&o.file), "f"),
+		valued(appending(&o.initFiles), "i"),
+		valued(storing(&o.database), "database"),
+		valued(assignment(o.settings), "hiveconf"),
+		valued(assignment(o.variables), "hivevar", "define"),
+		valued(o.setD, "d"),
+		valued(o.setService, "service"),
+		valued(func(dir string) error { o.settings[conf.SiteDir.Name()] = dir; return nil }, "config"),
+		valued(appending(&o.jars), "auxpath"),
+		valued(storing(&o.url), "u"),
+		valued(storing(&o.user), "n"),
+		valued(once(&o.password), "p"),
+		valued(storing(&o.passwordFile), "w", "password-file"),
+		valued(storing(&o.addUser), "add-user"),
+		switched(&o.warehouse, "warehouse"),
+		switched(&o.help, "help", "H", "h"),
+		switched(&o.version, "version"),
+		switched(new(bool), "skiphadoopversion", "skiphbasecp"), // these shorten the start of a JVM
+	)
+}
+
+func parseFlags(program string, args []string) (*options, error) {
+	o := &options{program: program, settings: map[string]string{}, variables: map[string]string{}}
+	if program == asHQ && len(args) > 0 && slices.Contains(commands(), args[0]) {
+		o.command, args = args[0], args[1:]
 	}
-	switch err := flags.Parse(args); {
-	case err != nil:
-		return nil, err
-	case flags.NArg() > 0:
-		return nil, fmt.Errorf("unexpected argument %q: give statements with -e, or a file with -f", flags.Arg(0))
-	case o.doctor && (o.statements != nil || o.file != nil):
-		return nil, errors.New("doctor runs no statements")
+	for table := o.table(); len(args) > 0; {
+		used, err := o.parseOne(table, args)
+		if err != nil {
+			return o, err
+		}
+		args = args[used:]
+	}
+	if o.program == asBeeline {
+		o.takeBeelineArguments()
+	}
+	return o, o.check()
+}
+
+// parseOne returns how many arguments it has used.
+func (o *options) parseOne(table []option, args []string) (used int, err error) {
+	switch {
+	case args[0] == "--":
+		o.arguments = append(o.arguments, args[1:]...)
+		return len(args), nil
+	case !strings.HasPrefix(args[0], "-"):
+		o.arguments = append(o.arguments, args[0])
+		return 1, nil
+	case args[0] == "-p" && (len(args) == 1 || strings.HasPrefix(args[1], "-")):
+		o.askPassword = true
+		return 1, nil
+	}
+	flag, value, hasValue := strings.Cut(args[0], "=")
+	found, ok := findOption(table, strings.TrimPrefix(flag[1:], "-"))
+	switch used = 1; {
+	case !ok:
+		return 0, fmt.Errorf("the option %s is not supported", flag)
+	case hasValue:
+	case found.value == switchValue:
+		value = "true"
+	case len(args) == 1:
+		return 0, fmt.Errorf("%s needs a value", flag)
+	default:
+		value, used = args[1], 2
+	}
+	if err := found.set(value); err != nil {
+		return 0, fmt.Errorf("%s: %w", flag, err)
+	}
+	return used, nil
+}
+
+// takeBeelineArguments reads those that follow no option: more statements, or a URL, a user and a password.
+func (o *options) takeBeelineArguments() {
+	rest := o.arguments
+	if o.statements != nil {
+		o.statements, rest = append(o.statements, rest...), nil
+	}
+	if len(rest) > 0 && o.url == "" && strings.HasPrefix(rest[0], "jdbc:") {
+		o.url, rest = rest[0], rest[1:]
+	}
+	if len(rest) > 0 && o.url != "" && o.user == "" {
+		if o.user, rest = rest[0], rest[1:]; len(rest) > 0 && o.password == nil {
+			o.password, rest = &rest[0], rest[1:]
+		}
+	}
+	o.arguments = rest
+}
+
+func (o *options) check() error {
+	runs := o.statements != nil || o.file != nil || o.url != ""
+	switch {
+	case o.help, o.version:
+	case o.command != "" && runs:
+		return fmt.Errorf("%s takes none of -e, -f and -u", o.command)
 	case o.statements != nil && o.file != nil:
-		return nil, errors.New("-e and -f cannot be given together")
+		return errors.New("-e and -f cannot be given together")
+	case o.warehouse && o.command != commandCheck:
+		return errors.New("--warehouse is for hq check")
+	case o.addUser != "" && o.command != commandServe:
+		return errors.New("--add-user is for hq serve")
+	case o.command == commandCheck:
+		if len(o.arguments) == 0 && !o.warehouse {
+			return errors.New("check needs files or directories of scripts, or --warehouse")
+		}
+	case o.command == commandCompletion:
+		if len(o.arguments) != 1 || completionScript(o.arguments[0]) == "" {
+			return errors.New("completion needs one of bash, zsh and fish")
+		}
+	case len(o.arguments) > 0:
+		return fmt.Errorf("unexpected argument %q: give statements with -e, or a file with -f", o.arguments[0])
 	}
-	return o, nil
+	return nil
+}
+
+// setD takes -d, which defines a variable in Hive's CLI and names a driver in Beeline.
+func (o *options) setD(value string) error {
+	if value == "org.apache.hive.jdbc.HiveDriver" {
+		return nil
+	}
+	return assignment(o.variables)(value)
+}
+
+func (o *options) setService(name string) error {
+	switch name {
+	case "cli":
+	case asBeeline:
+		o.program = asBeeline
+	case "help":
+		o.help = true
+	case "version":
+		o.version = true
+	default:
+		return fmt.Errorf("%s is not supported; hq has cli, beeline and hiveserver2", name)
+	}
+	return nil
+}
+
+func storing(target *string) func(string) error {
+	return func(value string) error {
+		*target = value
+		return nil
+	}
+}
+
+func appending(list *[]string) func(string) error {
+	return func(value string) error {
+		*list = append(*list, value)
+		return nil
+	}
 }
 
 func once(target **string) func(string) error {
@@ -100,12 +268,4 @@ func assignment(values map[string]string) func(string) error {
 		values[key] = value
 		return nil
 	}
-}
-
-func version() string {
-	build := "(devel)"
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		build = info.Main.Version
-	}
-	return "hq " + build + ", for HiveQL as of Hive 4.1"
 }

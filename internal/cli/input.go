@@ -6,27 +6,24 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 
-	"golang.org/x/term"
-
+	"hq/internal/cli/editor"
 	"hq/ql/parse"
 )
 
 const stdinName = "<stdin>"
 
-// runInput runs each statement of standard input as soon as it is complete. At a terminal it
-// prompts, and goes on after a failure.
+// runInput runs each statement of standard input as soon as it is complete. At a terminal, one too
+// plain for the shell, it prompts, and goes on after a failure.
 func (r *runner) runInput(ctx context.Context) error {
-	file, ok := r.In.(*os.File)
-	interactive := ok && term.IsTerminal(int(file.Fd()))
+	interactive := r.inIsTerminal
 	var pending []byte
 	line := 1 // of the start of pending
 	for atEnd := false; !atEnd; {
 		if interactive {
-			r.prompt(len(bytes.Trim(pending, "; \t\r\n")) > 0)
+			r.printPrompt(ctx, len(bytes.Trim(pending, "; \t\r\n")) > 0)
 		}
-		chunk, err := readChunk(ctx, r.In, max(64<<10, len(pending)))
+		chunk, err := editor.ReadChunk(ctx, r.In, max(64<<10, len(pending)))
 		if atEnd = errors.Is(err, io.EOF); err != nil && !atEnd {
 			return err
 		}
@@ -54,26 +51,10 @@ func (r *runner) runInput(ctx context.Context) error {
 	return nil
 }
 
-func (r *runner) prompt(pending bool) {
+func (r *runner) printPrompt(ctx context.Context, pending bool) {
 	if pending {
-		fmt.Fprint(r.Err, "  > ")
+		fmt.Fprint(r.Err, "    > ")
 	} else {
-		fmt.Fprint(r.Err, "hq> ")
-	}
-}
-
-// readChunk is one Read that a cancellation can abandon.
-func readChunk(ctx context.Context, in io.Reader, size int) ([]byte, error) {
-	chunk, done := make([]byte, size), make(chan error, 1)
-	go func() {
-		n, err := in.Read(chunk)
-		chunk = chunk[:n]
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return chunk, err
-	case <-ctx.Done():
-		return nil, ctx.Err()
+		fmt.Fprint(r.Err, r.prompt(ctx))
 	}
 }

@@ -1,138 +1,159 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
+	"sync"
 	"time"
-	"unicode"
-
-	"golang.org/x/text/width"
 
 	"hq/formats"
+	"hq/internal/cli/render"
 	"hq/internal/conf"
 	"hq/ql"
-	"hq/ql/catalog"
 	"hq/ql/parse"
+	"hq/vector"
 	"hq/vector/mem"
+	"hq/vector/types"
 )
 
-// runHiveQL runs a statement and prints its rows. OK and the header wait for the first row, or for
-// success, so that a statement that fails early prints neither.
+// runHiveQL runs a statement and prints its rows. OK waits for the first row, or for success, so that a
+// statement that fails early prints none.
 func (r *runner) runHiveQL(ctx context.Context, text string) error {
-	start, command := time.Now(), parse.IsCommand(text)
-	if r.ownsProcess {
+	if r.signals != nil {
 		mem.LimitHeap(r.session.MemoryLimit())
 	}
-	var header []string
-	started := command // as in Hive, a command prints nothing but its rows
-	begin := func() error {
-		if started {
-			return nil
+	start, options := time.Now(), r.renderOptions()
+	// In Hive's CLI a command, such as SET, prints nothing but its rows.
+	bare := parse.IsCommand(text) && r.program != asBeeline
+	if bare && options.Format == render.Hive {
+		options.Header = false
+	}
+	p := &printer{runner: r, style: options, begin: sync.OnceFunc(func() {
+		if !bare && options.Format == render.Hive {
+			r.status("OK")
 		}
-		started = true
-		r.status("OK")
-		if header == nil || !r.session.Enabled(conf.PrintHeader) {
-			return nil
-		}
-		return r.write([]byte(strings.Join(header, "\t") + "\n"))
+	})}
+	summary, err := r.executeWatched(ctx, text, p.output())
+	if err = p.end(err); err == nil && !bare {
+		r.status(r.timeTaken(summary, p.result != nil, time.Since(start)))
 	}
-	summary, err := r.session.Execute(ctx, text, ql.Output{
-		Columns: func(columns []formats.Column) error {
-			header = catalog.Names(columns)
-			return nil
-		},
-		Text: func(lines []byte) error { return errors.Join(begin(), r.write(lines)) },
-		Warn: r.warn,
-	})
-	if err != nil || command {
-		return err
-	}
-	err = begin()
-	taken := fmt.Sprintf("Time taken: %.3f seconds", time.Since(start).Seconds())
-	if summary.Rows > 0 {
-		taken += fmt.Sprintf(", Fetched: %d row(s)", summary.Rows)
-	}
-	r.status(taken)
 	return err
 }
 
-func (r *runner) write(text []byte) error {
-	// A user's wide pipes share a quota, so a small result does not take one.
-	if len(text) > 32<<10 {
-		r.widened.Do(func() { widenPipe(r.Out) })
+func (r *runner) executeWatched(ctx context.Context, text string, out ql.Output) (ql.Summary, error) {
+	switch {
+	case r.quiet() || !r.hasRoomForBar():
+	case r.remote != nil:
+		defer r.showProgress(r.remote.Progress)()
+	default:
+		out.Monitor = new(ql.Monitor)
+		defer r.showProgress(out.Monitor.Progress)()
 	}
-	if _, err := r.Out.Write(text); err != nil {
-		r.outErr = fmt.Errorf("could not write to standard output: %w", err)
-	}
-	return r.outErr
+	return r.execute(ctx, text, out)
 }
 
+// A printer takes the result of one statement to standard output.
+type printer struct {
+	*runner
+	style  render.Options
+	begin  func()
+	result *render.Result // nil if the statement has none
+}
+
+func (p *printer) output() ql.Output {
+	out := ql.Output{Columns: p.columns, Text: p.rows, Warn: p.warn}
+	newEncoder := func() render.Encoder { return p.result.NewEncoder() }
+	switch {
+	case p.remote != nil:
+		encoder := sync.OnceValue(newEncoder)
+		var encoded []byte
+		out.Batch = func(b *vector.Batch) error {
+			encoded = encoder()(encoded[:0], b)
+			return p.rows(encoded)
+		}
+	case p.style.Format != render.Hive: // the session's own text also pads DESCRIBE as Hive does
+		out.NewEncoder = newEncoder
+	}
+	return out
+}
+
+func (p *printer) columns(columns []formats.Column) error {
+	zone, err := types.LoadZone(p.setting(conf.TimeZone))
+	if err != nil {
+		zone = time.UTC // only SET runs under a zone that is wrong
+	}
+	p.result = render.New(p.style, columns, zone, p.write)
+	return nil
+}
+
+func (p *printer) rows(encoded []byte) error {
+	p.begin()
+	return p.result.Write(encoded)
+}
+
+// end takes the statement's error, and returns the first of it and its own.
+func (p *printer) end(err error) error {
+	switch {
+	case err == nil:
+		if p.begin(); p.result != nil {
+			return p.result.Close()
+		}
+	case p.result != nil && p.outErr == nil:
+		return cmp.Or(err, p.result.Abandon())
+	}
+	return err
+}
+
+func (r *runner) timeTaken(summary ql.Summary, hasResult bool, took time.Duration) string {
+	seconds := fmt.Sprintf("%.3f seconds", took.Seconds())
+	switch {
+	case r.program != asBeeline && summary.Rows == 0:
+		return "Time taken: " + seconds
+	case r.program != asBeeline:
+		return fmt.Sprintf("Time taken: %s, Fetched: %d row(s)", seconds, summary.Rows)
+	case !hasResult:
+		return "No rows affected (" + seconds + ")"
+	case summary.Rows == 0:
+		return "No rows selected (" + seconds + ")"
+	}
+	return fmt.Sprintf("%s selected (%s)", count(int(summary.Rows), "row"), seconds)
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
+
+func (r *runner) quiet() bool { return r.silent || r.initializing }
+
 func (r *runner) status(message string) {
-	if !r.silent {
+	if !r.quiet() {
 		r.message(message)
 	}
 }
 
-func (r *runner) warn(message string) { r.message("WARNING: " + message) }
-
-// message prints a line to standard error. Workers may warn while another prints OK.
-func (r *runner) message(text string) {
-	r.errMu.Lock()
-	defer r.errMu.Unlock()
-	fmt.Fprintln(r.Err, text)
+func (r *runner) setting(key conf.Key[string]) string {
+	value, _ := r.session.Get(key.Name())
+	return value
 }
 
-// A place is where a statement starts in a script. The file of -e is "".
-type place struct {
-	file string
-	line int
-}
+var errEnough = errors.New("enough rows")
 
-// report prints a failure: the FAILED line that tools read, then the place for people.
-func (r *runner) report(err error, at place) {
-	r.message("FAILED: " + err.Error())
-	if failure, ok := errors.AsType[*ql.Error](err); ok && failure.Line > 0 {
-		if lines := strings.Split(failure.Statement, "\n"); failure.Line <= len(lines) {
-			r.message(excerpt(lines[failure.Line-1], failure.Column))
+// firstColumn returns the first values of a statement that yields strings. It is empty after a failure.
+func (r *runner) firstColumn(ctx context.Context, statement string) (values []string) {
+	const most = 100000
+	_, _ = r.execute(ctx, statement, ql.Output{Batch: func(b *vector.Batch) error {
+		for row := range b.N {
+			values = append(values, b.Cols[0].Value(row).Str)
 		}
-		at.line += failure.Line - 1
-	}
-	if at.file != "" {
-		r.message(fmt.Sprintf("  at line %d of %s", at.line, at.file))
-	}
-}
-
-// excerpt returns the part of a line around a column, over a line that points at the column.
-func excerpt(line string, column int) string {
-	const reach = 50
-	runes := []rune(strings.TrimRight(line, " "))
-	column = min(column, len(runes))
-	from, to := max(column-reach, 0), min(column+reach, len(runes))
-	text, pointer := []rune("  "), "  "
-	if from > 0 {
-		text, pointer = []rune("  ..."), "     "
-	}
-	for i, c := range runes[from:to] {
-		if unicode.IsControl(c) {
-			c = ' '
+		if len(values) > most {
+			return errEnough
 		}
-		text = append(text, c)
-		if from+i < column {
-			pointer += strings.Repeat(" ", cells(c))
-		}
-	}
-	if to < len(runes) {
-		text = append(text, []rune("...")...)
-	}
-	return string(text) + "\n" + pointer + "^"
-}
-
-// cells returns how many columns of a terminal a character takes.
-func cells(c rune) int {
-	if kind := width.LookupRune(c).Kind(); kind == width.EastAsianWide || kind == width.EastAsianFullwidth {
-		return 2
-	}
-	return 1
+		return nil
+	}})
+	return values
 }

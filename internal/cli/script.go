@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
 	"strings"
-	"sync"
 	"unicode"
 
 	"hq/internal/conf"
+	"hq/internal/hs2/client"
+	"hq/internal/sasl"
 	"hq/ql"
 	"hq/ql/parse"
 )
@@ -24,16 +24,22 @@ var (
 	errReported = errors.New("a statement failed") // and the user has been told why
 )
 
-// A runner runs scripts in one session.
+// A runner runs one command line.
 type runner struct {
-	ownsProcess bool // and so may steer the garbage collector
-	Streams
-	session         *ql.Session
-	silent, verbose bool
-	sourceDepth     int
-	widened         sync.Once
-	errMu           sync.Mutex
-	outErr          error // once standard output has failed, no statement can show its rows
+	*options
+	*console
+	signals *signals // nil unless the process is its own
+	engine  *ql.Engine
+	session *ql.Session
+	shell   *shell // nil unless it is interactive
+
+	remote      *client.Client // where statements run, unless it is nil
+	address     string         // of remote
+	login       *sasl.Login
+	unconnected bool // !connect has failed
+
+	initializing bool
+	sourceDepth  int
 }
 
 func (r *runner) runFile(ctx context.Context, file string) error {
@@ -63,7 +69,7 @@ func (r *runner) runStatement(ctx context.Context, text string, at place) error 
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if r.verbose {
+	if r.verbose && !r.initializing && !isConnect(text) {
 		r.message(text)
 	}
 	err := r.dispatch(ctx, strings.ReplaceAll(text, "\r\n", "\n"))
@@ -83,7 +89,7 @@ func (r *runner) runStatement(ctx context.Context, text string, at place) error 
 // dispatch runs the commands that belong to the command line, and gives the rest to the session.
 func (r *runner) dispatch(ctx context.Context, text string) error {
 	if command, ok := strings.CutPrefix(text, "!"); ok {
-		return r.runProgram(ctx, command)
+		return r.runBang(ctx, command)
 	}
 	word := text
 	if end := strings.IndexFunc(text, unicode.IsSpace); end >= 0 {
@@ -103,22 +109,4 @@ func (r *runner) dispatch(ctx context.Context, text string) error {
 		return r.runFile(ctx, file)
 	}
 	return r.runHiveQL(ctx, text)
-}
-
-// runProgram runs !command. As in Hive no shell reads it, so the value of a variable stays text.
-func (r *runner) runProgram(ctx context.Context, command string) error {
-	command, err := r.session.Substitute(strings.NewReplacer("\\\n", " ", `\;`, ";").Replace(command))
-	if err != nil {
-		return err
-	}
-	words := strings.Fields(command)
-	if len(words) == 0 {
-		return errors.New("! needs a command")
-	}
-	program := exec.CommandContext(ctx, words[0], words[1:]...)
-	program.Stdout, program.Stderr = r.Out, r.Err
-	if err := program.Run(); err != nil {
-		return fmt.Errorf("command %s failed: %w", words[0], err)
-	}
-	return nil
 }

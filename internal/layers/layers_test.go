@@ -26,7 +26,7 @@ var order = strings.Fields(`
 	ql/parse ql/catalog ql/catalog/metastore/... ql/plan ql/analyze/... ql/optimize
 	ql/write ql/dfs ql/ddl ql/exec ql/yarn
 	ql
-	ql/sqldriver internal/hs2/... internal/cli
+	ql/sqldriver internal/hs2/... internal/check internal/cli/...
 	cmd/hq conformance/... examples/...
 `)
 

@@ -102,7 +102,7 @@ func (p *parser) atClause() bool {
 	case "natural":
 		return next.key == "join" || next.key == "inner" || next.key == "left" || next.key == "right" || next.key == "full"
 	case "limit":
-		return next.kind == numberToken || next.key == "-"
+		return next.kind == numberToken || next.key == "-" || next.key == "?"
 	case "except", "minus":
 		return next.key == "select" || next.key == "all" || next.key == "distinct" || next.key == "values" || next.key == "("
 	case "qualify", "map", "reduce", "for":
