@@ -10,7 +10,8 @@ import sys
 import zipfile
 from pathlib import Path
 
-RENAMED = re.compile(rb"org[./]apache[./]hive[./](?=(?:org|com)[./])")
+# Not those under com, which hive-exec holds under the same new names.
+RENAMED = re.compile(rb"org[./]apache[./]hive[./](?=org[./])")
 UTF8, LONG, DOUBLE = 1, 5, 6
 # The size of each other kind of constant, by its tag (JVM specification, 4.4).
 SIZES = {3: 4, 4: 4, 5: 8, 6: 8, 7: 2, 8: 2, 9: 4, 10: 4, 11: 4, 12: 4, 15: 3, 16: 2, 17: 4, 18: 4}
@@ -36,7 +37,7 @@ def unshade(code: bytes) -> bytes:
 def main() -> None:
     with zipfile.ZipFile(sys.argv[1]) as jar:
         for name in jar.namelist():
-            if re.fullmatch(r"org/apache/hive/service/(?!rpc/)[\w/$]*\.class", name):
+            if re.fullmatch(r"org/apache/hive/(hplsql/|service/(?!rpc/))[\w/$]*\.class", name):
                 target = Path(sys.argv[2], name)
                 target.parent.mkdir(parents=True, exist_ok=True)
                 target.write_bytes(unshade(jar.read(name)))
