@@ -23,6 +23,8 @@ var variants = []struct{ name, setting string }{
 	{"no-optimizer", "hq.optimizer=off"},
 	{"shipped-plans", "hq.debug.ship.plans=true"},
 	{"4MB-of-memory", "hq.memory.limit=4MB"},
+	{"jobs", "hq.engine=yarn hq.debug.yarn.runner=inprocess hive.fetch.task.conversion=none"},
+	{"shuffle-joins", "hq.engine=yarn hq.debug.yarn.runner=unreliable hive.auto.convert.join=false"},
 }
 
 func TestMain(m *testing.M) {
@@ -94,14 +96,18 @@ func replay(t *testing.T, file, setting string) {
 	replayIn(t, realDir(t, t.TempDir()), file, setting)
 }
 
-func replayIn(t *testing.T, warehouse, file, setting string) {
+func replayIn(t *testing.T, warehouse, file, settings string) {
 	scratch, fixtures := realDir(t, t.TempDir()), realDir(t, "fixtures")
 	c := &conversation{records: readRecords(t, file)}
-	code := cli.Run(t.Context(), []string{
-		"-S", "-i", os.DevNull, "--hiveconf", setting, "--hiveconf", "hive.cli.errors.ignore=true",
+	args := []string{
+		"-S", "-i", os.DevNull, "--hiveconf", "hive.cli.errors.ignore=true",
 		"--hiveconf", "hive.metastore.warehouse.dir=" + warehouse, "--hiveconf", "hive.log.dir=" + t.TempDir(),
 		"--hivevar", "fixtures=" + fixtures, "--hivevar", "tmp=" + scratch,
-	}, cli.Streams{In: c, Out: &c.stdout, Err: &c.stderr})
+	}
+	for _, setting := range strings.Fields(settings) {
+		args = append(args, "--hiveconf", setting)
+	}
+	code := cli.Run(t.Context(), args, cli.Streams{In: c, Out: &c.stdout, Err: &c.stderr})
 	if code != 0 || len(c.outcomes) != len(c.records) {
 		t.Fatalf("exit code %d after %d of %d records: %s", code, len(c.outcomes), len(c.records), &c.stderr)
 	}

@@ -25,9 +25,10 @@ import (
 // A driver takes one statement through its phases, under the PERFLOG names of Hive's Driver.
 type driver struct {
 	*Session
-	out  *delivery
-	log  statementLog
-	text string // after parse, as it was parsed
+	out     *delivery
+	log     statementLog
+	text    string // after parse, as it was parsed
+	written string // with its comments
 
 	parameters []any
 	statement  parse.Statement
@@ -133,7 +134,7 @@ func (d *driver) parse() error {
 	if err != nil {
 		return err
 	}
-	d.text = text
+	d.written, d.text = d.text, text
 	options := parse.Options{DoubleQuotedNames: conf.QuotedIdentifiers.Get(d.settings) == "standard"}
 	if options.Parameters, err = literals(d.parameters); err != nil {
 		return err
@@ -262,6 +263,9 @@ func (d *driver) optimize(ctx context.Context, p *plan.Plan) error {
 func (d *driver) runPlan(ctx context.Context, p *plan.Plan, sinks []ops.Sink) (err error) {
 	env := d.execEnv()
 	defer d.watch(ctx, p, &env.Scan)()
+	if jobs := d.jobEnv(env); jobs.UsesJobs(p) {
+		return jobs.Run(ctx, p, sinks)
+	}
 	if conf.ShipPlans.Get(d.settings) {
 		if p, env.Scan.Call, err = shipped(p); err != nil {
 			return err

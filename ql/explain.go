@@ -22,6 +22,9 @@ func (d *driver) explain(ctx context.Context, explain *parse.Explain) (err error
 			"    " + reflect.TypeOf(explain.Statement).Elem().Name(),
 		})
 	}
+	if jobs := d.jobEnv(d.execEnv()); jobs.UsesJobs(d.plan) {
+		return d.explainJobs(ctx, jobs, explain)
+	}
 	var profile plan.Profile
 	if explain.Analyze {
 		// As in Hive, the query runs and its target stays as it is.

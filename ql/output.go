@@ -32,6 +32,8 @@ type Output struct {
 	NewEncoder func() func(dst []byte, b *vector.Batch) []byte
 	// Warn takes what the user should know although the statement goes on.
 	Warn func(message string)
+	// Status takes the lines that Hive prints about the jobs of a statement. Its calls and those of Warn never overlap.
+	Status func(line string)
 
 	// Monitor is kept up to date with the statement's progress, plan and timings.
 	Monitor *Monitor

@@ -5,6 +5,12 @@ import (
 	"os"
 
 	"hq/internal/cli"
+	"hq/ql/yarn"
 )
 
-func main() { os.Exit(cli.Main()) }
+func main() {
+	if len(os.Args) == 2 && os.Args[1] == yarn.TaskCommand {
+		os.Exit(yarn.Main())
+	}
+	os.Exit(cli.Main())
+}

@@ -32,15 +32,11 @@ func Explain(p *Plan, profile Profile) []string {
 	e := explainer{profile: profile}
 	e.line(0, "STAGE DEPENDENCIES:")
 	for _, s := range stages {
-		var names []string
+		var numbers []int
 		for _, other := range s.DependsOn {
-			names = append(names, other.name())
+			numbers = append(numbers, other.Number)
 		}
-		if len(names) == 0 {
-			e.line(1, s.name()+" is a root stage")
-		} else {
-			e.line(1, s.name()+" depends on stages: "+strings.Join(names, ", "))
-		}
+		e.dependencies(s.Number, numbers)
 	}
 	e.line(0, "")
 	e.line(0, "STAGE PLANS:")
@@ -51,7 +47,7 @@ func Explain(p *Plan, profile Profile) []string {
 	return e.lines
 }
 
-func (s *Stage) name() string { return fmt.Sprintf("Stage-%d", s.Number) }
+func stageName(number int) string { return fmt.Sprintf("Stage-%d", number) }
 
 type explainer struct {
 	profile Profile
@@ -62,8 +58,20 @@ func (e *explainer) line(depth int, text string) {
 	e.lines = append(e.lines, strings.Repeat("  ", min(depth, maxIndent))+text)
 }
 
+func (e *explainer) dependencies(stage int, others []int) {
+	if len(others) == 0 {
+		e.line(1, stageName(stage)+" is a root stage")
+		return
+	}
+	var names []string
+	for _, other := range others {
+		names = append(names, stageName(other))
+	}
+	e.line(1, stageName(stage)+" depends on stages: "+strings.Join(names, ", "))
+}
+
 func (e *explainer) stage(s *Stage) {
-	e.line(1, "Stage: "+s.name())
+	e.line(1, "Stage: "+stageName(s.Number))
 	depth := 3
 	if s.Number == 0 {
 		e.line(2, "Fetch Operator")
@@ -86,7 +94,6 @@ func (e *explainer) stage(s *Stage) {
 
 func (e *explainer) step(depth int, step Step) {
 	title, details := describe(step)
-	e.line(depth, title)
 	if m := e.profile[step.Node]; m != nil && step.Phase == Whole {
 		details.add("rows", m.Rows)
 		details.add("time", fmt.Sprintf("%.3f ms", m.Time.Seconds()*1000))
@@ -95,6 +102,11 @@ func (e *explainer) step(depth int, step Step) {
 			details.add(counter.Name, counter.Value)
 		}
 	}
+	e.operator(depth, title, details)
+}
+
+func (e *explainer) operator(depth int, title string, details details) {
+	e.line(depth, title)
 	for _, detail := range details {
 		e.line(depth+1, detail)
 	}

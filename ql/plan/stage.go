@@ -44,7 +44,7 @@ func (p *Plan) Stages() []*Stage {
 	}
 	switch _, writes := p.Roots[0].Op.(*Write); {
 	case writes:
-	case p.isFetch():
+	case p.IsFetch():
 		last.Number = 0
 	default:
 		c.stages = append(c.stages, &Stage{DependsOn: []*Stage{last}})
@@ -52,8 +52,8 @@ func (p *Plan) Stages() []*Stage {
 	return c.stages
 }
 
-// isFetch reports whether hive.fetch.task.conversion lets the fetch stage run the whole plan.
-func (p *Plan) isFetch() bool {
+// IsFetch reports whether hive.fetch.task.conversion lets the fetch stage run the whole plan.
+func (p *Plan) IsFetch() bool {
 	env, err := p.Context.Env()
 	if err != nil {
 		return false

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"hq/formats"
+	"hq/inputformat"
 	"hq/internal/vfs"
 	"hq/ops"
 	"hq/ql/analyze/algebra"
@@ -109,16 +110,21 @@ func (a *Assignment) Stage(ctx context.Context, env Env, attempt string, fill fu
 	return files, err
 }
 
-// BucketKey returns an expression over the columns of the target's rows that is equal for two rows
-// exactly if they belong in one bucket, or nil if there are no buckets.
-func (a *Assignment) BucketKey(columns []*expr.Expr) (*expr.Expr, error) {
-	if a.Table.Storage.Buckets <= 0 {
+// BucketKey returns the bucket of a row of a Write, as an expression over its input; or nil if there are no buckets.
+func BucketKey(ctx context.Context, env inputformat.Env, spec *plan.Write, input []*expr.Expr) (_ *expr.Expr, err error) {
+	if spec.Table == nil || spec.Table.Storage.Buckets <= 0 {
 		return nil, nil
 	}
-	hash, _, err := bucketHash(a.Table, a.Columns, columns)
+	storage := spec.Table.Storage
+	if !spec.Create {
+		if storage, err = env.Resolve(ctx, storage, spec.Table.Properties); err != nil {
+			return nil, err
+		}
+	}
+	hash, _, err := bucketHash(spec.Table, storage.Columns, input)
 	if err != nil {
 		return nil, err
 	}
 	positive := expr.Call("&", types.Int, hash, algebra.Integer(types.Int, math.MaxInt32))
-	return expr.Call("%", types.Int, positive, algebra.Integer(types.Int, int64(a.Table.Storage.Buckets))), nil
+	return expr.Call("%", types.Int, positive, algebra.Integer(types.Int, int64(storage.Buckets))), nil
 }

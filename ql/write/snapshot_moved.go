@@ -20,7 +20,7 @@ func (s *Snapshot) Moved(ctx context.Context, files iter.Seq[string]) (map[strin
 			continue
 		}
 		moved[loc], err = follow(later, loc, func(place string) (string, error) {
-			entry, err := s.warehouse.FS.Stat(ctx, place)
+			entry, err := s.warehouse.following(ctx, loc, place).Stat(ctx, place)
 			if err == nil && later.isAdded(loc, entry) {
 				err = fs.ErrNotExist
 			}

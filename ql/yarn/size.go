@@ -1,0 +1,90 @@
+package yarn
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"hq/internal/conf"
+	"hq/ql/analyze/algebra"
+	"hq/ql/plan"
+)
+
+// A size is a cautious guess at a node, from the sizes of files alone: no filter is taken to drop a row.
+type size struct {
+	yields, reads float64 // bytes
+	hinted        bool    // it reads only tables that a MAPJOIN hint names
+	// inline says that any task can compute it for itself, and get the same rows as the others.
+	inline bool
+}
+
+const (
+	cellBytes     = 16
+	generatedRows = 5 // of a table function, for each of its input
+)
+
+func (p *planner) sizeOf(n *plan.Node) size {
+	if known, ok := p.sizes[n]; ok {
+		return known
+	}
+	s := size{hinted: len(n.In) > 0, inline: p.parents[n] < 2 && !isVolatile(n)}
+	for _, in := range algebra.Map(n.In, p.sizeOf) {
+		s = size{s.yields + in.yields, s.reads + in.reads, s.hinted && in.hinted, s.inline && in.inline}
+	}
+	rowBytes := float64(cellBytes * (len(n.Out) + 1))
+	switch op := n.Op.(type) {
+	case *plan.Scan:
+		s.reads = float64(sizeOf(p.splits[op]...))
+		s.yields, s.inline = s.reads, s.inline && p.reachesAll(op)
+		s.hinted = slices.ContainsFunc(p.hinted, func(name string) bool { return strings.EqualFold(name, op.Alias) })
+	case *plan.Values:
+		s.yields = rowBytes * float64(len(op.Rows))
+	case *plan.Limit:
+		s.yields = min(s.yields, rowBytes*float64(op.Count))
+	case *plan.Aggregate:
+		if len(op.Keys) == 0 {
+			s.yields = rowBytes
+		}
+	case *plan.Expand:
+		s.yields *= float64(len(op.Rows))
+	case *plan.Generate:
+		s.yields *= generatedRows
+	case *plan.Transform:
+		s.inline = false
+	case *plan.Join:
+		left, right := p.sizeOf(n.In[0]).yields, p.sizeOf(n.In[1]).yields
+		if op.Kind > plan.Full {
+			s.yields = left
+		} else if len(op.Keys) == 0 {
+			s.yields = max(s.yields, min(left*right/rowBytes, math.MaxInt64))
+		}
+	}
+	p.sizes[n] = s
+	return s
+}
+
+func (p *planner) smallBytes() float64 { return float64(conf.SmallTableBytes.Get(p.settings())) }
+
+// small reports whether a side of a join is to be broadcast if it can be.
+func (p *planner) small(n *plan.Node) bool {
+	s := p.sizeOf(n)
+	return s.hinted || conf.AutoConvertJoin.Get(p.settings()) && s.yields <= p.smallBytes()
+}
+
+// whole returns a tree that gives a task all the rows of n. Small tables need no job of their own:
+// each task reads them.
+func (p *planner) whole(n *plan.Node) *plan.Node {
+	if s := p.sizeOf(n); s.inline && s.reads <= p.smallBytes() {
+		return p.inlined(n)
+	}
+	return p.store(p.fragment(n))
+}
+
+func (p *planner) inlined(n *plan.Node) *plan.Node {
+	op := n.Op
+	if scan, ok := op.(*plan.Scan); ok {
+		pinned := narrowed(scan, slices.Concat(p.splits[scan]...))
+		op, p.splits[pinned] = pinned, p.splits[scan]
+	}
+	return algebra.Node(op, n.Out, algebra.Map(n.In, p.inlined)...)
+}
