@@ -264,7 +264,7 @@ func (d *driver) runPlan(ctx context.Context, p *plan.Plan, sinks []ops.Sink) (e
 	env := d.execEnv()
 	defer d.watch(ctx, p, &env.Scan)()
 	if jobs := d.jobEnv(env); jobs.UsesJobs(p) {
-		return jobs.Run(ctx, p, sinks)
+		return cmp.Or(jobs.Run(ctx, p, sinks), d.endJava())
 	}
 	if conf.ShipPlans.Get(d.settings) {
 		if p, env.Scan.Call, err = shipped(p); err != nil {

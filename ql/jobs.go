@@ -16,7 +16,11 @@ import (
 
 // jobEnv returns the means to run a plan on YARN.
 func (d *driver) jobEnv(env exec.Env) *yarn.Env {
-	return &yarn.Env{Env: env, Own: d.files(), Snapshot: d.snapshot, Hinted: d.mapJoins, Status: d.status}
+	own := d.files()
+	if d.guest != nil {
+		own = d.guest.agent.fs
+	}
+	return &yarn.Env{Env: env, Own: own, Snapshot: d.snapshot, Hinted: d.mapJoins, Status: d.status}
 }
 
 func (d *driver) status(line string) {

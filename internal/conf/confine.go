@@ -32,6 +32,8 @@ var clientKeys = []interface{ Name() string }{
 	DefaultFileFormat, DynamicPartition, DynamicPartitionMode, MaxDynamicPartitions, CompressOutput, OutputCodec,
 	OutputCompressionType, AvroCodec, ParquetCompression, ORCCompression, MsckPathValidation, LegacyCreate,
 	CheckColumnChanges, DropIgnoresMissing, CheckFileFormat, StatsAutogather, LockWait,
+
+	Queue, Reducers, MaxReducers, BytesPerReducer, AutoConvertJoin, SmallTableBytes, ParallelJobs, // ql/yarn bounds these
 }
 
 // formatPrefixes start the undeclared keys that the file formats obey, which a client may set too.

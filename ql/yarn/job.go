@@ -46,11 +46,12 @@ func (e *Env) findCluster() (cluster, error) {
 
 // reducersFor is Utilities.estimateReducers.
 func reducersFor(settings *conf.Settings, bytes int64) int {
-	if chosen := conf.Reducers.Get(settings); chosen > 0 {
-		return chosen
-	}
 	each := max(1, conf.BytesPerReducer.Get(settings))
-	return int(min(max(1, (bytes+each-1)/each), int64(conf.MaxReducers.Get(settings))))
+	reducers := int(min(1+max(0, bytes-1)/each, int64(conf.MaxReducers.Get(settings))))
+	if chosen := conf.Reducers.Get(settings); chosen > 0 {
+		reducers = chosen
+	}
+	return bounded(settings, reducers, conf.MaxReducers)
 }
 
 // A launch is one run of a stage's job.
@@ -63,7 +64,7 @@ type launch struct {
 
 // runJob runs a stage in a new directory of the given name, and returns the reports of its tasks as one.
 func (q *query) runJob(ctx context.Context, s *stage, name string, moved map[string]string) (*report, error) {
-	l := &launch{query: q, stage: s, job: job{Build: build(), Dir: vfs.Join(q.scratch, name), Moved: moved, Files: q.addedFiles}}
+	l := &launch{query: q, stage: s, job: job{Build: build(), Dir: vfs.Join(q.scratch, name), Moved: moved, Files: q.addedFiles, Jars: q.jars}}
 	if err := l.divide(ctx); err != nil {
 		return nil, err
 	}

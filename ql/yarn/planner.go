@@ -2,8 +2,10 @@ package yarn
 
 import (
 	"context"
+	"maps"
 	"slices"
 
+	"hq/formats"
 	"hq/inputformat"
 	"hq/internal/conf"
 	"hq/internal/vfs"
@@ -26,6 +28,7 @@ type planner struct {
 	ordered map[*plan.Node]bool       // the joins that are in their final order
 	sizes   map[*plan.Node]size
 	hinted  []string
+	scans   map[*plan.Scan]*plan.Scan // each as tasks get it
 }
 
 // cut lists the splits of every scan, and returns the stages and the plan's highest column ID.
@@ -34,11 +37,10 @@ func cut(ctx context.Context, env *Env, whole *plan.Plan) (*schedule, expr.Colum
 		Env: env, ctx: ctx, hinted: env.Hinted(), columns: &plan.Plan{LastID: whole.LastID}, parents: plan.Parents(whole.Roots),
 		stored: map[*plan.Node]*plan.Node{}, ordered: map[*plan.Node]bool{}, sizes: map[*plan.Node]size{},
 	}
-	p.splits = map[*plan.Scan][]inputformat.Split{}
+	p.splits, p.scans = map[*plan.Scan][]inputformat.Split{}, map[*plan.Scan]*plan.Scan{}
 	for _, n := range nodesOf(whole.Roots...) {
-		if scan, ok := n.Op.(*plan.Scan); ok && p.splits[scan] == nil {
-			var err error
-			if p.splits[scan], err = inputformat.Splits(ctx, env.Scan, &scan.Spec); err != nil {
+		if scan, ok := n.Op.(*plan.Scan); ok && p.scans[scan] == nil {
+			if err := p.list(scan); err != nil {
 				return nil, 0, err
 			}
 		}
@@ -52,6 +54,35 @@ func cut(ctx context.Context, env *Env, whole *plan.Plan) (*schedule, expr.Colum
 		}
 	}
 	return &p.schedule, p.columns.LastID, nil
+}
+
+// list finds the splits of a scan, and reads any schema that it names, so that all tasks have the same.
+func (p *planner) list(original *plan.Scan) (err error) {
+	scan := *original
+	spec, resolved := &scan.Spec, map[*formats.Storage]*formats.Storage{}
+	spec.Parts, spec.Properties = slices.Clone(spec.Parts), maps.Clone(spec.Properties)
+	for i, part := range spec.Parts {
+		if resolved[part.Storage] == nil {
+			if resolved[part.Storage], err = p.Scan.Resolve(p.ctx, part.Storage, original.Spec.Properties); err != nil {
+				return err
+			}
+			maps.DeleteFunc(spec.Properties, func(name, value string) bool { return resolved[part.Storage].Properties[name] != value })
+		}
+		spec.Parts[i].Storage = resolved[part.Storage]
+	}
+	p.scans[original] = &scan
+	env, err := p.splitEnv()
+	if err == nil {
+		p.splits[&scan], err = inputformat.Splits(p.ctx, env, spec)
+	}
+	return err
+}
+
+// reachesFiles also sees where the lines of a symlink table lead.
+func (p *planner) reachesFiles(scan *plan.Scan) bool {
+	return p.reachesAll(scan) && !slices.ContainsFunc(p.splits[p.scans[scan]], func(split inputformat.Split) bool {
+		return slices.ContainsFunc(split, func(piece inputformat.Piece) bool { return !p.reaches(piece.File) })
+	})
 }
 
 // write has tasks stage the files of a target that they can reach. The client writes any other.
@@ -105,8 +136,8 @@ func (p *planner) fragment(n *plan.Node) *fragment {
 func (p *planner) compute(n *plan.Node) *fragment {
 	switch op := n.Op.(type) {
 	case *plan.Scan:
-		f := leaf(algebra.Node(op, n.Out))
-		if !p.reachesAll(op) {
+		f := leaf(algebra.Node(p.scans[op], n.Out))
+		if !p.reachesFiles(op) {
 			f = leaf(p.store(f))
 			p.stages[len(p.stages)-1].inClient = true
 		}

@@ -29,10 +29,10 @@ type query struct {
 	lastID  expr.ColumnID
 	sinks   []ops.Sink
 
-	id, scratch string
-	cluster     cluster
-	shipped     map[string]string // by name in a task's directory
-	addedFiles  []string
+	id, scratch      string
+	cluster          cluster
+	shipped          map[string]string // by name in a task's directory
+	addedFiles, jars []string          // below filesName
 
 	mu       sync.Mutex
 	launched int
@@ -86,7 +86,10 @@ func (q *query) shipFiles(ctx context.Context) (err error) {
 	if q.addedFiles, err = q.ship(ctx, "file", q.Files); err != nil {
 		return err
 	}
-	if len(q.addedFiles) > 0 {
+	if q.jars, err = q.ship(ctx, "jar", q.Scan.Call.Java.Shipment()); err != nil {
+		return err
+	}
+	if len(q.addedFiles)+len(q.jars) > 0 {
 		q.shipped[filesName] = vfs.Join(q.scratch, filesName)
 	}
 	if _, real := q.cluster.(*streaming); !real {
@@ -110,7 +113,7 @@ func (q *query) storedFiles(n *plan.Node) []inputformat.Piece {
 func (q *query) runStages(ctx context.Context) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	slots := make(chan struct{}, min(conf.ParallelJobs.Get(q.settings()), len(q.stages)))
+	slots := make(chan struct{}, bounded(q.settings(), min(conf.ParallelJobs.Get(q.settings()), len(q.stages)), conf.ParallelJobs))
 	ended := make([]chan struct{}, len(q.stages))
 	var running sync.WaitGroup
 	for i, s := range q.stages {

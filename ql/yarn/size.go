@@ -34,8 +34,8 @@ func (p *planner) sizeOf(n *plan.Node) size {
 	rowBytes := float64(cellBytes * (len(n.Out) + 1))
 	switch op := n.Op.(type) {
 	case *plan.Scan:
-		s.reads = float64(sizeOf(p.splits[op]...))
-		s.yields, s.inline = s.reads, s.inline && p.reachesAll(op)
+		s.reads = float64(sizeOf(p.splits[p.scans[op]]...))
+		s.yields, s.inline = s.reads, s.inline && p.reachesFiles(op)
 		s.hinted = slices.ContainsFunc(p.hinted, func(name string) bool { return strings.EqualFold(name, op.Alias) })
 	case *plan.Values:
 		s.yields = rowBytes * float64(len(op.Rows))
@@ -83,6 +83,7 @@ func (p *planner) whole(n *plan.Node) *plan.Node {
 func (p *planner) inlined(n *plan.Node) *plan.Node {
 	op := n.Op
 	if scan, ok := op.(*plan.Scan); ok {
+		scan = p.scans[scan]
 		pinned := narrowed(scan, slices.Concat(p.splits[scan]...))
 		op, p.splits[pinned] = pinned, p.splits[scan]
 	}

@@ -2,6 +2,7 @@ package yarn
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 	"hq/internal/conf"
 	"hq/internal/fault"
 	"hq/internal/filesystems"
+	"hq/internal/jvm"
 	"hq/internal/sasl"
 	"hq/internal/vfs"
 	"hq/ops"
@@ -68,6 +70,10 @@ type process struct {
 // Main runs this process as a task, and returns its exit code.
 func Main() int {
 	dir, err := os.Getwd()
+	if err == nil {
+		// A container has no home. The directory above is that of the job on this node.
+		err = os.Setenv("XDG_CACHE_HOME", filepath.Dir(dir))
+	}
 	if err == nil {
 		err = process{dir, os.Getenv, os.Stdin, os.Stdout, os.Stderr, inputformat.NewRegistry(), true}.run(context.Background())
 	}
@@ -134,6 +140,12 @@ func (t *task) work(ctx context.Context) (err error) {
 	if err := t.prepare(); err != nil {
 		return err
 	}
+	machine, call := new(jvm.Machine), t.env.Scan.Call
+	defer machine.Close()
+	call.Java = machine.Begin(ctx, call.Settings, call.Zone)
+	call.Java.Use(func() (jvm.Resources, error) {
+		return jvm.Resources{Jars: t.localized(t.job.Jars), Files: t.env.Files}, nil
+	})
 	if t.isMap {
 		return t.mapSplit(ctx)
 	}
@@ -274,7 +286,7 @@ func (t *task) execute(ctx context.Context, root *plan.Node, sink ops.Sink) erro
 			}
 		}
 	}
-	return err
+	return cmp.Or(err, t.env.Scan.Call.Java.End())
 }
 
 // tellCounters completes the task's counters, and gives them to Hadoop.

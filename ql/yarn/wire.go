@@ -29,11 +29,11 @@ type job struct {
 	Reducers   int
 	Memory     [2]int64 // what the operators of a map task may hold, and those of a reducer
 
-	Stored map[int][]inputformat.Piece // the files of the stages that tasks read whole
-	Moved  map[string]string           // see write.Snapshot.Moved
-	Hot    hotKeys
-	Target *write.Assignment // if the stage writes
-	Files  []string          // from ADD FILE, below filesName
+	Stored      map[int][]inputformat.Piece // the files of the stages that tasks read whole
+	Moved       map[string]string           // see write.Snapshot.Moved
+	Hot         hotKeys
+	Target      *write.Assignment // if the stage writes
+	Files, Jars []string          // below filesName
 }
 
 // A share is the work of one map task, and a line of the job's input.

@@ -41,6 +41,9 @@ func (e *Env) scratchEnv() inputformat.Env {
 // reaches reports whether tasks can use a location. Only if the default file system is the local one
 // are they taken to share it.
 func (e *Env) reaches(location string) bool {
+	if scheme, _, _ := vfs.Split(location); scheme == "viewfs" && e.settings().Confined() {
+		return false // it may be mounted on a local disk, where a link could lead a task out of the allowed roots
+	}
 	return !vfs.IsLocal(location) || e.sharesDisk()
 }
 
@@ -81,7 +84,7 @@ func (e *Env) Explain(ctx context.Context, p *plan.Plan) ([]string, error) {
 // Run is exec.Run by way of jobs. The sink of a Write must be a write.Shared. Cancelling ctx kills the jobs.
 func (e *Env) Run(ctx context.Context, p *plan.Plan, sinks []ops.Sink) (err error) {
 	defer fault.Recover(&err)
-	if err := e.settings().Permit("jobs on YARN"); err != nil {
+	if err := e.checkAllowed(); err != nil {
 		return err
 	}
 	q := &query{Env: e, context: p.Context, sinks: sinks}
