@@ -2,6 +2,7 @@ package ops
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -9,51 +10,61 @@ import (
 	"hq/ops/hashtable"
 	"hq/ops/udf"
 	"hq/vector"
-	"hq/vector/mem"
 	"hq/vector/types"
 )
 
-const (
-	// sortedGroups is the most groups that come out in order of key, as from Hive's one reducer.
-	sortedGroups = 1 << 12
-	// trialGroups is how many groups a worker makes before it judges whether grouping on its own pays.
-	trialGroups = 1 << 15
-	// localGroups is the most groups that a worker holds before it scatters them: about what the cache does.
-	localGroups = 1 << 18
-	// retrialRows is how many rows a worker scatters ungrouped before it tries again.
-	retrialRows = 1 << 21
-)
-
-// An Aggregation groups rows. Each worker aggregates on its own, and scatters partial results by hash
-// when they outgrow its cache or the budget. One that finds nearly every key new scatters its rows as
-// they are. Each partition is then merged by one worker.
+// An Aggregation groups rows. If there are several keys, and strings among them come as dictionaries,
+// it groups by codes for those: the keys then pack into a word or two, and no string is hashed or
+// copied for each row. The rows with a string that got no code are grouped apart, as they are.
 type Aggregation struct {
-	env   *Env
-	spec  *agg.Spec
-	parts aggregateParts
+	env  *Env
+	spec *agg.Spec
 
-	mu    sync.Mutex
-	whole []*agg.Groups // of the workers that finished with few groups, and scattered none
+	choose       sync.Once
+	books        []*hashtable.Codebook // by key; nil for one that is not coded
+	plain, coded *grouping             // coded is nil if no key is
 
 	// The rows into and out of the workers' partial aggregation, and the groups in the end.
 	PartialInput, PartialOutput, Groups atomic.Int64
 }
 
-// aggregateParts labels a page of rows with the sink that they came to, and one of partial results with nil.
-type aggregateParts = partitioned[*aggregateSink]
-
 // NewAggregation returns an aggregation that has seen no row.
-func NewAggregation(env *Env, spec *agg.Spec) *Aggregation { return &Aggregation{env: env, spec: spec} }
+func NewAggregation(env *Env, spec *agg.Spec) *Aggregation {
+	a := &Aggregation{env: env, spec: spec}
+	a.plain = &grouping{Aggregation: a, spec: spec}
+	return a
+}
+
+// chooseCodes judges by the first batch which keys to code.
+func (a *Aggregation) chooseCodes(b *vector.Batch) {
+	keys := b.Types()[:a.spec.Keys()]
+	books := make([]*hashtable.Codebook, len(keys))
+	for k, t := range keys {
+		if len(keys) > 1 && t.Layout() == types.LayoutBytes && b.Cols[k].Enc == vector.Dictionary {
+			books[k], keys[k], a.books = hashtable.NewCodebook(t, a.env.Budget), hashtable.CodeType, books
+		}
+	}
+	if a.books != nil {
+		a.coded = &grouping{Aggregation: a, spec: a.spec.WithKeys(keys), books: a.books}
+	}
+}
 
 // Sink returns the sink that feeds the given calls. Its columns are the keys, then the arguments of each of those.
-func (a *Aggregation) Sink(calls []int) Sink {
-	return &aggregateSink{Aggregation: a, calls: calls, columns: a.spec.InputTypes(calls)}
+func (a *Aggregation) Sink(calls []int) Sink { return &aggregateSink{Aggregation: a, calls: calls} }
+
+// Result returns the groups, once every sink is flushed: the keys, then the value of each call.
+func (a *Aggregation) Result() (Source, error) {
+	plain, err := a.plain.result()
+	if err != nil || a.coded == nil {
+		return plain, err
+	}
+	coded, err := a.coded.result()
+	return Chain(coded, plain), err
 }
 
 type aggregateSink struct {
 	*Aggregation
-	calls   []int
-	columns []*types.Type
+	calls []int
 }
 
 func (s *aggregateSink) Order() Order {
@@ -70,110 +81,93 @@ func (s *aggregateSink) Order() Order {
 }
 
 func (s *aggregateSink) NewLocal(context.Context) (LocalSink, error) {
-	groups, err := s.spec.NewGroups()
-	return &localAggregate{aggregateSink: s, groups: groups, memory: s.env.Budget.Reserve()}, err
+	return &localAggregate{aggregateSink: s}, nil
 }
 
+// A localAggregate hands a worker's rows to its parts of the groupings, which it makes on first use.
 type localAggregate struct {
 	*aggregateSink
-	groups  *agg.Groups
-	memory  *mem.Reservation
-	grouped int // the rows in groups
-	states  *stateScatterer
+	locals map[*grouping]*localGrouping
 
-	ungrouped int // the rows still to be scattered as they are
-	hasher    *hashtable.Hasher
-	rows      *scatterer[*aggregateSink]
+	coders   []*hashtable.Coder
+	view     vector.Batch
+	unlisted vector.Bitmap
+	rows     []uint32
 }
 
 func (l *localAggregate) Push(_ int, b *vector.Batch) error {
-	if l.ungrouped > 0 {
-		return l.scatterRows(b)
+	if l.choose.Do(func() { l.chooseCodes(b) }); l.coded == nil {
+		return l.pushTo(l.plain, b)
 	}
-	l.grouped += b.N
-	if err := l.groups.Update(b, l.calls); err != nil {
+	l.code(b)
+	if !l.unlisted.Any() {
+		return l.pushTo(l.coded, &l.view)
+	}
+	if err := l.pushRows(l.plain, b, l.unlisted); err != nil {
 		return err
 	}
-	n, fits := l.groups.Len(), l.env.mayHold(l.memory, l.groups.Size())
-	switch {
-	case n >= trialGroups && l.grouped < n+n/16:
-		l.ungrouped = retrialRows
-	case fits && n < localGroups:
+	var listed vector.Bitmap
+	listed.Fill(b.N)
+	listed.AndNot(l.unlisted)
+	return l.pushRows(l.coded, &l.view, listed)
+}
+
+// code makes view the rows of b with codes for keys, and notes the rows that lack one.
+func (l *localAggregate) code(b *vector.Batch) {
+	l.view.N, l.view.Cols, l.unlisted = b.N, append(l.view.Cols[:0], b.Cols...), l.unlisted[:0]
+	l.coders = slices.Grow(l.coders, len(l.books)-len(l.coders))[:len(l.books)]
+	for k, book := range l.books {
+		if book == nil {
+			continue
+		}
+		if l.coders[k] == nil {
+			l.coders[k] = book.NewCoder()
+		}
+		codes := l.coders[k].Code(b.Cols[k])
+		l.view.Cols[k] = codes
+		for i := 0; l.coders[k].Missed && i < b.N; i++ {
+			if holder, at := codes.At(i); holder.Ints[at] == hashtable.Unlisted {
+				l.unlisted.Add(i)
+			}
+		}
+	}
+}
+
+func (l *localAggregate) pushRows(g *grouping, b *vector.Batch, rows vector.Bitmap) error {
+	if l.rows = rows.Rows(l.rows); len(l.rows) == 0 {
 		return nil
 	}
-	err := l.scatterGroups()
-	if err == nil && !fits {
-		l.memory.Release()
-		l.groups, err = l.spec.NewGroups()
+	local, err := l.localOf(g)
+	if err != nil {
+		return err
 	}
-	return err
+	local.some.Gather(b, l.rows)
+	return local.push(local.some)
 }
 
-func (l *localAggregate) scatterRows(b *vector.Batch) error {
-	if l.rows == nil {
-		l.hasher, l.rows = hashtable.NewHasher(l.columns[:l.spec.Keys()]), l.parts.newScatterer(l.env, l.columns, l.aggregateSink)
+func (l *localAggregate) pushTo(g *grouping, b *vector.Batch) error {
+	local, err := l.localOf(g)
+	if err != nil {
+		return err
 	}
-	l.count(b.N, b.N)
-	err := l.rows.scatter(b, l.hasher.Hash(b.Cols[:l.spec.Keys()], b.N), 0)
-	if l.ungrouped -= b.N; err == nil && l.ungrouped <= 0 {
-		return l.rows.flush()
-	}
-	return err
+	return local.push(b)
 }
 
-func (l *localAggregate) scatterGroups() error {
-	if l.states == nil {
-		l.states = l.newStateScatterer(&l.parts, 0)
+func (l *localAggregate) localOf(g *grouping) (local *localGrouping, err error) {
+	if l.locals == nil {
+		l.locals = map[*grouping]*localGrouping{}
 	}
-	l.count(l.grouped, l.groups.Len())
-	l.grouped = 0
-	return l.states.scatterAll(l.groups)
-}
-
-func (l *localAggregate) count(input, output int) {
-	l.PartialInput.Add(int64(input))
-	l.PartialOutput.Add(int64(output))
+	if l.locals[g] == nil {
+		l.locals[g], err = g.newLocal(l.aggregateSink)
+	}
+	return l.locals[g], err
 }
 
 func (l *localAggregate) Flush() error {
-	defer l.memory.Release()
-	switch {
-	case l.ungrouped > 0 && l.rows != nil:
-		return l.rows.flush()
-	case l.states != nil || l.groups.Len() > sortedGroups:
-		return l.scatterGroups()
+	for _, local := range l.locals {
+		if err := local.flush(); err != nil {
+			return err
+		}
 	}
-	l.count(l.grouped, l.groups.Len())
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.whole = append(l.whole, l.groups)
 	return nil
-}
-
-// A stateScatterer moves partial results to partitions.
-type stateScatterer struct {
-	*scatterer[*aggregateSink]
-	level   int
-	partial *vector.Batch
-	rows    []uint32
-}
-
-func (a *Aggregation) newStateScatterer(to *aggregateParts, level int) *stateScatterer {
-	columns := a.spec.PartialTypes()
-	return &stateScatterer{scatterer: to.newScatterer(a.env, columns, nil), level: level, partial: vector.NewBatch(columns)}
-}
-
-// scatterAll leaves groups empty.
-func (s *stateScatterer) scatterAll(groups *agg.Groups) error {
-	defer groups.Reset()
-	for first := 0; first < groups.Len(); first += len(s.rows) {
-		s.rows = vector.Sequence(s.rows, first, min(groups.Len()-first, 4*s.env.BatchRows))
-		if err := groups.Partial(s.rows, s.partial); err != nil {
-			return err
-		}
-		if err := s.scatter(s.partial, groups.Hashes(first, len(s.rows)), s.level); err != nil {
-			return err
-		}
-	}
-	return s.flush()
 }

@@ -16,6 +16,9 @@ type Env struct {
 	Store     *spill.Store // likewise
 }
 
+// Parallel runs task(0) to task(n-1) on the query's workers, and returns the first error.
+func (e *Env) Parallel(n int, task func(i int) error) error { return Parallel(e.Workers, n, task) }
+
 // floor is what a worker may hold whatever others do, so that it never spills in crumbs.
 func (e *Env) floor() int64 { return e.Budget.Limit() / int64(32*e.Workers) }
 

@@ -140,7 +140,9 @@ func (j *Join) Seal() error {
 		return err
 	}
 	j.keys, j.rows = all.Cols[:len(j.Keys)], &vector.Batch{Cols: all.Cols[len(j.Keys):], N: all.N}
-	j.index = hashtable.NewIndex(j.keys, all.N, j.NullSafe)
+	if j.index, err = hashtable.NewIndex(j.keys, all.N, j.NullSafe, j.env.Parallel); err != nil {
+		return err
+	}
 	for _, col := range j.rows.Cols {
 		if j.Probe.Alone == UnmatchedRows {
 			col.AppendNull()

@@ -25,6 +25,12 @@ type labelledPage[Label any] struct {
 	label Label
 }
 
+// take removes the pages of a partition, once no more are added. Workers may take different ones at once.
+func (p *partitioned[Label]) take(partition int) (pages []labelledPage[Label]) {
+	pages, p.pages[partition] = p.pages[partition], nil
+	return pages
+}
+
 // A scatterer is one worker's means to add rows to partitions.
 type scatterer[Label any] struct {
 	to      *partitioned[Label]

@@ -157,7 +157,7 @@ func (l *localSort) Flush() error {
 // more, of no use to the caller. Rows that tie in the first together keys come in one morsel.
 func (s *Sort) Result(together int) (Source, error) {
 	if s.fences != nil {
-		if err := Parallel(s.env.Workers, len(s.held), func(i int) error { return s.held[i].writeRun() }); err != nil {
+		if err := s.env.Parallel(len(s.held), func(i int) error { return s.held[i].writeRun() }); err != nil {
 			return nil, err
 		}
 		return s.mergeRuns(together), nil
@@ -183,7 +183,7 @@ func (s *Sort) sortInMemory(all *vector.Batch) ([]uint32, error) {
 	}
 	rows, ranges := order.Divide(all, s.keys[0], pieces)
 	sorters := sync.Pool{New: func() any { return new(order.Sorter) }}
-	return rows, Parallel(s.env.Workers, len(ranges), func(i int) error {
+	return rows, s.env.Parallel(len(ranges), func(i int) error {
 		sorter := sorters.Get().(*order.Sorter)
 		defer sorters.Put(sorter)
 		sorter.Sort(all, s.keys, ranges[i])

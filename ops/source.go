@@ -44,3 +44,45 @@ func (r *morselReader) Read(push Push) error {
 }
 
 func (r *morselReader) Close() {}
+
+// Chain returns a source of the morsels of first, and then those of second.
+func Chain(first, second Source) Source { return &chain{sources: [2]Source{first, second}} }
+
+type chain struct {
+	sources [2]Source
+	current int
+}
+
+func (c *chain) NewReader(ctx context.Context) (_ Reader, err error) {
+	r := &chainReader{chain: c}
+	for i, source := range c.sources {
+		if r.readers[i], err = source.NewReader(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return r, nil
+}
+
+type chainReader struct {
+	*chain
+	readers [2]Reader
+	claimed Reader
+}
+
+func (r *chainReader) Claim() (bool, error) {
+	for ; r.current < len(r.readers); r.current++ {
+		r.claimed = r.readers[r.current]
+		if claimed, err := r.claimed.Claim(); claimed || err != nil {
+			return claimed, err
+		}
+	}
+	return false, nil
+}
+
+func (r *chainReader) Read(push Push) error { return r.claimed.Read(push) }
+
+func (r *chainReader) Close() {
+	for _, reader := range r.readers {
+		reader.Close()
+	}
+}

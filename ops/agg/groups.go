@@ -32,6 +32,13 @@ func NewSpec(env *udf.Env, keys []*types.Type, calls []*expr.Expr) (*Spec, error
 	return s, nil
 }
 
+// WithKeys returns the spec for the same calls by keys of other types.
+func (s *Spec) WithKeys(keys []*types.Type) *Spec {
+	other := *s
+	other.keys = keys[:len(keys):len(keys)]
+	return &other
+}
+
 // Keys returns the number of key columns.
 func (s *Spec) Keys() int { return len(s.keys) }
 
@@ -116,15 +123,20 @@ func (g *Groups) Size() (size int64) {
 	return size
 }
 
-// Keys returns the key of each group. There must be keys.
-func (g *Groups) Keys() *vector.Batch { return g.table.Keys() }
-
-// Hashes returns the hashes of the keys of n groups from first on, which are the same for every worker.
-func (g *Groups) Hashes(first, n int) []uint64 {
-	if g.table == nil {
-		return make([]uint64, n)
+// Keys sets the first columns of out to the keys of the groups. It borrows from g.
+func (g *Groups) Keys(groups []uint32, out *vector.Batch) {
+	out.Reset()
+	if out.N = len(groups); g.table != nil {
+		g.table.Keys(groups, out.Cols)
 	}
-	return g.table.Hashes(first, n)
+}
+
+// Returns counts the rows of the last batch that went to one of the first n groups.
+func (g *Groups) Returns(n uint32) (rows int) {
+	for _, number := range g.numbers {
+		rows += int(udf.Truth(number < n))
+	}
+	return rows
 }
 
 // assign finds or makes the group of each row of b, whose first columns are the keys.
@@ -187,11 +199,7 @@ func (g *Groups) Final(groups []uint32, out *vector.Batch) error {
 }
 
 func (g *Groups) export(groups []uint32, out *vector.Batch, step func(udf.Accumulator, []uint32, *vector.Vector) error) error {
-	out.Reset()
-	out.N = len(groups)
-	for k := range g.spec.keys {
-		out.Cols[k].Gather(g.Keys().Cols[k], groups)
-	}
+	g.Keys(groups, out)
 	for c, accumulator := range g.accumulators {
 		if err := step(accumulator, groups, out.Cols[g.spec.Keys()+c]); err != nil {
 			return err

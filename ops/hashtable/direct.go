@@ -132,7 +132,8 @@ func (d domain) covering(v *vector.Vector) (domain, bool) {
 	case layout != types.LayoutInt:
 		return d, false
 	}
-	low, high := intRange(v)
+	values := spanOf(v)
+	low, high := values.low, values.high
 	if d.enc == vector.Flat && d.size > 0 {
 		top := d.low + int64(d.size) - 2
 		if low > high || d.low <= low && high <= top {
@@ -143,29 +144,12 @@ func (d domain) covering(v *vector.Vector) (domain, bool) {
 	if low > high {
 		low, high = 0, 0
 	}
-	span := uint64(high - low)
-	if span >= maxDirect || low < -1<<62 || high > 1<<62 {
+	distance := uint64(high - low)
+	if distance >= maxDirect || low < -1<<62 || high > 1<<62 {
 		return d, false
 	}
-	slack := span / 4 // so that a range that creeps outwards changes the domain only a few times
-	return domain{low: low - int64(slack), size: span + 2*slack + 2}, true
-}
-
-// intRange returns the least and the greatest value that is not NULL. With none, low is above high.
-func intRange(v *vector.Vector) (low, high int64) {
-	low, high = 1<<63-1, -1<<63
-	if len(v.Nulls) == 0 {
-		for _, x := range v.Ints {
-			low, high = min(low, x), max(high, x)
-		}
-		return low, high
-	}
-	for i, x := range v.Ints {
-		if !v.Nulls.Has(i) {
-			low, high = min(low, x), max(high, x)
-		}
-	}
-	return low, high
+	slack := distance / 4 // so that a range that creeps outwards changes the domain only a few times
+	return domain{low: low - int64(slack), size: distance + 2*slack + 2}, true
 }
 
 // combine makes each row's code the next digit of its combination.

@@ -1,82 +1,148 @@
 package hashtable
 
 import (
-	"math/bits"
 	"slices"
+	"sync/atomic"
 
 	"hq/ops/udf"
 	"hq/vector"
 	"hq/vector/kernel"
 	"hq/vector/mem"
-	"hq/vector/types"
 )
 
 // An Index finds the rows of a batch that have a given key. It is never changed once made.
 type Index struct {
 	nullSafe []bool
-	// A key's number is its rank in a set of integers if that is dense enough, and else comes from a table.
-	// With neither there are no keys, and every row matches.
+	// A key's number is its rank in a set of integers if that is dense enough, and else the row under
+	// which a table has it. With neither there are no keys, and every row matches.
 	set   *IntSet
 	table *Table
 
-	first []uint32 // by number
+	first []uint32 // by number; nil if each row's number is the row
 	// Next gives the following row that has the same key, or Absent. It is nil if no two rows share a key.
 	Next []uint32
 }
 
-// NewIndex indexes the n rows of flat keys. NULL matches NULL in the keys that are nullSafe, and otherwise nothing.
-func NewIndex(keys []*vector.Vector, n int, nullSafe []bool) *Index {
-	x := &Index{nullSafe: nullSafe}
-	numbers, distinct := mem.Make[uint32](n), 1
+// A Runner runs task(0) to task(n-1), perhaps side by side, and returns the first error.
+type Runner func(n int, task func(i int) error) error
+
+// taskRows is how many rows one task of a Runner indexes.
+const taskRows = 1 << 15
+
+// NewIndex indexes the n rows of flat keys, which it goes on borrowing. NULL matches NULL in the keys
+// that are nullSafe, and otherwise nothing.
+func NewIndex(keys []*vector.Vector, n int, nullSafe []bool, run Runner) (*Index, error) {
+	x, all, numbers := &Index{nullSafe: nullSafe}, &vector.Batch{Cols: keys, N: n}, 1
 	if len(keys) == 1 && !nullSafe[0] {
 		x.set = NewIntSet(keys[0])
 	}
 	switch {
 	case x.set != nil:
-		distinct = x.set.rank()
-		x.NewProber().number(keys, numbers)
+		if numbers = x.set.rank(); numbers == n && slices.IsSorted(keys[0].Ints) {
+			return x, nil
+		}
 	case len(keys) > 0:
-		x.fillTable(&vector.Batch{Cols: keys, N: n}, numbers)
-		distinct = x.table.Len()
+		x.table, numbers = newRowTable(all), n
 	}
-	x.first = mem.Make[uint32](distinct + 1) // and one for Absent
+	numberOf := mem.Make[uint32](n)
+	err := run((n+taskRows-1)/taskRows, func(task int) error {
+		x.numberRows(all, task*taskRows, numberOf[task*taskRows:min(n, (task+1)*taskRows)])
+		return nil
+	})
+	if err == nil && (x.table == nil || !ownRows(numberOf)) {
+		x.chain(numberOf, numbers)
+	}
+	return x, err
+}
+
+// newRowTable returns a table with room for each row of keys under its own number, and none in its slots yet.
+func newRowTable(keys *vector.Batch) *Table {
+	t := New(keys.Types())
+	t.widen(t.columns, keys.Cols)
+	t.reserve(keys.N)
+	t.n, t.words, t.stored = keys.N, t.words[:keys.N*t.width], keys.Cols
+	return t
+}
+
+// numberRows finds the numbers of some rows from first on. Other workers do the same meanwhile.
+func (x *Index) numberRows(all *vector.Batch, first int, numbers []uint32) {
+	part, p := vector.NewBatch(all.Types()), x.NewProber()
+	var rows []uint32
+	for some := range slices.Chunk(numbers, vector.BatchRows) {
+		rows = vector.Sequence(rows, first, len(some))
+		if part.Gather(all, rows); x.table == nil {
+			p.number(part.Cols, some)
+		} else {
+			copy(some, rows)
+			p.dropUnmatchable(part.Cols, some)
+			p.finder.claimSlots(part.Cols, first, some)
+		}
+		first += len(some)
+	}
+}
+
+// claimSlots enters the rows from first on into a table of rows, but for those whose number is Absent.
+// A row whose key has a slot already takes the number in that.
+func (f *Finder) claimSlots(keys []*vector.Vector, first int, numbers []uint32) {
+	t := f.table
+	f.encode(keys, len(numbers))
+	f.hash(len(numbers))
+	copy(t.words[first*t.width:], f.words)
+	f.slots = vector.Resized(f.slots, len(numbers))
+	for i, hash := range f.hashes { // on their own, these cache misses overlap
+		f.slots[i] = atomic.LoadUint64(&t.slots[hash>>(t.shift&63)])
+	}
+	for i, hash := range f.hashes {
+		for at, slot := hash>>t.shift, f.slots[i]; numbers[i] != Absent; slot = atomic.LoadUint64(&t.slots[at]) {
+			if slot == 0 {
+				if atomic.CompareAndSwapUint64(&t.slots[at], 0, slotOf(hash, numbers[i])) {
+					break
+				}
+				continue
+			}
+			if (slot^hash)>>32 == 0 && f.equals(i, uint32(slot)-1) {
+				numbers[i] = uint32(slot) - 1
+				break
+			}
+			at = (at + 1) & uint64(len(t.slots)-1)
+		}
+	}
+}
+
+// ownRows reports whether each row that has a number has its own place for that.
+func ownRows(numberOf []uint32) bool {
+	for row, number := range numberOf {
+		if number != uint32(row) && number != Absent {
+			return false
+		}
+	}
+	return true
+}
+
+// chain links the rows of each of the given count of numbers, in order. It overwrites numberOf.
+func (x *Index) chain(numberOf []uint32, numbers int) {
+	x.first = mem.Make[uint32](numbers + 1) // and one for Absent
 	kernel.Fill(x.first, Absent)
 	shared := false
-	for row, number := range slices.Backward(numbers) {
-		if numbers[row] = Absent; number != Absent {
+	for row, number := range slices.Backward(numberOf) {
+		if number != Absent {
 			shared = shared || x.first[number] != Absent
-			numbers[row], x.first[number] = x.first[number], uint32(row)
+			numberOf[row], x.first[number] = x.first[number], uint32(row)
 		}
 	}
 	if shared {
-		x.Next = numbers
-	}
-	return x
-}
-
-func (x *Index) fillTable(keys *vector.Batch, numbers []uint32) {
-	x.table = New(keys.Types())
-	part, prober := vector.NewBatch(keys.Types()), x.NewProber()
-	var rows []uint32
-	for first := 0; first < keys.N; first += len(rows) {
-		rows = vector.Sequence(rows, first, min(keys.N-first, vector.BatchRows))
-		part.Gather(keys, rows)
-		x.table.InsertRare(part.Cols, numbers[first:][:len(rows)])
-		prober.dropUnmatchable(part.Cols, numbers[first:])
-		if first == 0 && x.table.Len() > len(rows)*9/10 {
-			x.table.Reserve(keys.N)
-		}
+		x.Next = numberOf
 	}
 }
 
-// Size returns the bytes of memory held.
+// Size returns the bytes of memory held beyond the keys.
 func (x *Index) Size() int64 {
 	size := int64(4 * (len(x.first) + len(x.Next)))
 	if x.set != nil {
 		size += int64(12 * len(x.set.Bits))
 	}
 	if x.table != nil {
-		size += x.table.Size()
+		size += int64(8 * (cap(x.table.slots) + cap(x.table.words)))
 	}
 	return size
 }
@@ -103,6 +169,9 @@ func (x *Index) NewProber() *Prober {
 func (p *Prober) First(keys []*vector.Vector, first []uint32) {
 	p.number(keys, first)
 	byNumber := p.index.first
+	if byNumber == nil {
+		return
+	}
 	for i, number := range first {
 		first[i] = byNumber[min(number, uint32(len(byNumber)-1))]
 	}
@@ -131,53 +200,5 @@ func (p *Prober) dropUnmatchable(keys []*vector.Vector, numbers []uint32) {
 	p.rows = p.nulls.Rows(p.rows)
 	for _, row := range p.rows {
 		numbers[row] = Absent
-	}
-}
-
-// An IntSet is a set of integers as a bitmap of their range.
-type IntSet struct {
-	Low, High int64
-	Bits      vector.Bitmap // bit i stands for Low+i; the last word is empty
-	before    []uint32      // the members in all earlier words
-}
-
-// NewIntSet returns the set of the values of the flat vector v, or nil if they are not integers, are
-// none, or are too sparse.
-func NewIntSet(v *vector.Vector) *IntSet {
-	if v.Type.Layout() != types.LayoutInt {
-		return nil
-	}
-	low, high := intRange(v)
-	// A bitmap may take 32 bytes a value, and for few values up to 8 MB more.
-	if low > high || uint64(high-low) > uint64(256*v.N+min(v.N<<17, 1<<26)) {
-		return nil
-	}
-	s := &IntSet{Low: low, High: high, Bits: mem.Make[uint64](int(high-low)>>6 + 2)}
-	for i, x := range v.Ints {
-		if !v.Nulls.Has(i) {
-			s.Bits[(x-low)>>6] |= 1 << ((x - low) & 63)
-		}
-	}
-	return s
-}
-
-// rank prepares for find, and returns the number of members.
-func (s *IntSet) rank() (members int) {
-	s.before = make([]uint32, len(s.Bits))
-	for w, word := range s.Bits {
-		s.before[w] = uint32(members)
-		members += bits.OnesCount64(word)
-	}
-	return members
-}
-
-// find sets ranks[i] to the number of members below values[i], or to Absent if that is no member.
-func (s *IntSet) find(values []int64, ranks []uint32) {
-	last := uint64(len(s.Bits) - 1)
-	for i, x := range values[:len(ranks)] {
-		at := uint64(x - s.Low)
-		w := min(at>>6, last)
-		word := s.Bits[w] << (63 - at&63)
-		ranks[i] = (s.before[w] + uint32(bits.OnesCount64(word)) - 1) | (uint32(word>>63) - 1)
 	}
 }

@@ -11,9 +11,10 @@ import (
 	"hq/vector/types"
 )
 
-// A key is held as a fixed number of words: one for an integer or a float, and two for anything else.
-// Strings of up to 15 bytes fit their words. Longer ones, and nested values, leave only a digest, and
-// NULL shares its word with the least BIGINT. Such keys are doubtful: equal words do not prove them equal.
+// A key is held as a fixed number of words. A column that is not packed takes one for an integer or a
+// float, and two for anything else. Strings of up to 15 bytes fit their words. Longer ones, and nested
+// values, leave only a digest, and NULL shares its word with the least BIGINT. Such keys are doubtful:
+// equal words do not prove them equal.
 
 const (
 	inlineBytes = 15
@@ -37,7 +38,7 @@ func wordsOf(t *types.Type) int {
 
 // An encoder turns a batch of keys into words and hashes.
 type encoder struct {
-	width   int // words in a key
+	*layout
 	scratch []*vector.Vector
 
 	flat     []*vector.Vector
@@ -46,26 +47,27 @@ type encoder struct {
 	doubtful vector.Bitmap
 }
 
-func newEncoder(columns []*types.Type) encoder {
-	e := encoder{scratch: vector.NewBatch(columns).Cols, flat: make([]*vector.Vector, len(columns))}
-	for _, t := range columns {
-		e.width += wordsOf(t)
-	}
-	return e
+func newEncoder(columns []*types.Type, l *layout) encoder {
+	return encoder{layout: l, scratch: vector.NewBatch(columns).Cols, flat: make([]*vector.Vector, len(columns))}
 }
 
-func (e *encoder) encode(keys []*vector.Vector, n int) {
-	e.words, e.hashes = vector.Resized(e.words, n*e.width), vector.Resized(e.hashes, n)
-	e.doubtful.Clear(n)
-	at := 0
-	for c, key := range keys {
-		v := key.Flatten(e.scratch[c])
-		e.flat[c] = v
-		e.encodeColumn(v, e.words[at:])
-		e.markNulls(v, e.words[at:])
-		at += wordsOf(v.Type)
+// encode sets the words of n keys, and reports whether every value fits its field.
+func (e *encoder) encode(keys []*vector.Vector, n int) (fits bool) {
+	fits, e.words = true, vector.Resized(e.words, n*e.width)
+	if e.doubtful.Clear(n); e.shared > 0 {
+		clear(e.words)
 	}
-	hashKeys(e.hashes, e.words, e.width)
+	for c, key := range keys {
+		v, f := key.Flatten(e.scratch[c]), &e.fields[c]
+		e.flat[c] = v
+		if words := e.words[min(f.word, len(e.words)):]; f.packed {
+			fits = f.pack(v, words, e.width) && fits
+		} else {
+			e.encodeColumn(v, words)
+			e.markNulls(v, words)
+		}
+	}
+	return fits
 }
 
 func (e *encoder) encodeColumn(v *vector.Vector, words []uint64) {
@@ -141,12 +143,22 @@ func mix(h, word uint64) uint64 {
 	return hi ^ lo
 }
 
-// hashKeys hashes a word of every key at a time, so that the multiplications of many keys overlap.
-func hashKeys(hashes, words []uint64, width int) {
-	kernel.Fill(hashes, 0x243f6a8885a308d3)
+// hash sets the hashes of the first n keys. It takes a word of every key at a time, so that the
+// multiplications of many keys overlap.
+func (e *encoder) hash(n int) {
+	const start, spread = 0x243f6a8885a308d3, 0xd6e8feb86659fd93
+	e.hashes = vector.Resized(e.hashes, n)
+	hashes, words, width := e.hashes, e.words, e.width
+	if width == 1 {
+		for i, word := range words[:len(hashes)] {
+			hashes[i] = mix(start, word) * spread
+		}
+		return
+	}
+	kernel.Fill(hashes, start)
 	for w := range width {
 		for i, h := range hashes {
-			hashes[i] = mix(h, words[i*width+w]) * 0xd6e8feb86659fd93
+			hashes[i] = mix(h, words[i*width+w]) * spread
 		}
 	}
 }
@@ -179,22 +191,21 @@ func digest(v *vector.Vector, i int) uint64 {
 	return h
 }
 
-// A Hasher hashes keys as a Table does, without one. It belongs to one worker.
+// A Hasher hashes keys so that they can be partitioned. It belongs to one worker.
 type Hasher struct{ encoder }
 
 // NewHasher returns a Hasher for keys of the given columns.
-func NewHasher(columns []*types.Type) *Hasher { return &Hasher{newEncoder(columns)} }
+func NewHasher(columns []*types.Type) *Hasher {
+	return &Hasher{newEncoder(columns, newLayout(columns, false))}
+}
 
 // Hash returns the hash of each of n keys, borrowed until the next call. It is the same throughout a
 // process. Its low bits are of no use to a table, and so are fit to partition by.
 func (h *Hasher) Hash(keys []*vector.Vector, n int) []uint64 {
 	h.encode(keys, n)
-	return dropWeakBits(h.hashes)
-}
-
-func dropWeakBits(hashes []uint64) []uint64 {
-	for i := range hashes {
-		hashes[i] >>= weakBits
+	h.hash(n)
+	for i := range h.hashes {
+		h.hashes[i] >>= weakBits
 	}
-	return hashes
+	return h.hashes
 }

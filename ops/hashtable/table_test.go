@@ -1,9 +1,12 @@
 package hashtable
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"testing"
+
+	"golang.org/x/sync/errgroup"
 
 	"hq/vector"
 	"hq/vector/types"
@@ -17,6 +20,20 @@ func sameKey(a *vector.Batch, i int, b *vector.Batch, j int) bool {
 		}
 	}
 	return true
+}
+
+func keysOf(table *Table) *vector.Batch {
+	keys := vector.NewBatch(table.columns)
+	table.Keys(vector.Sequence(nil, 0, table.Len()), keys.Cols)
+	return keys
+}
+
+func sideBySide(n int, task func(int) error) error {
+	var tasks errgroup.Group
+	for i := range n {
+		tasks.Go(func() error { return task(i) })
+	}
+	return tasks.Wait()
 }
 
 // forKeys tries keys of one to three columns, with few values, which suit a direct index, and with many.
@@ -48,7 +65,7 @@ func joined(random *vectortest.Source, dimension *vector.Batch, mixed bool) *vec
 
 func TestTableGivesEachKeyOneNumber(t *testing.T) {
 	forKeys(func(random *vectortest.Source, columns []*types.Type) {
-		table, other := New(columns), NewHasher(columns)
+		table := New(columns)
 		dimension := random.Batch(columns, 30).Clone()
 		for round := range 8 {
 			if round == 5 {
@@ -61,19 +78,17 @@ func TestTableGivesEachKeyOneNumber(t *testing.T) {
 			numbers, found := make([]uint32, b.N), make([]uint32, b.N)
 			table.Insert(b.Cols, numbers)
 			table.NewFinder().Find(b.Cols, found)
-			hashes := other.Hash(b.Cols, b.N)
+			keys := keysOf(table)
 			for i, number := range numbers {
-				if !sameKey(b, i, table.Keys(), int(number)) || found[i] != number {
+				if !sameKey(b, i, keys, int(number)) || found[i] != number {
 					t.Fatalf("%v: row %d got number %d, and was found at %d", columns, i, number, found[i])
-				}
-				if table.Hashes(int(number), 1)[0] != hashes[i] {
-					t.Fatalf("%v: row %d has two hashes", columns, i)
 				}
 			}
 		}
+		keys := keysOf(table)
 		for i := range table.Len() {
 			for j := range i {
-				if sameKey(table.Keys(), i, table.Keys(), j) {
+				if sameKey(keys, i, keys, j) {
 					t.Fatalf("%v: numbers %d and %d have one key", columns, j, i)
 				}
 			}
@@ -98,7 +113,11 @@ func TestIndexFindsTheRowsThatMatch(t *testing.T) {
 			nullSafe[k] = random.IntN(3) == 0
 		}
 		build, probe := random.Batch(columns, random.IntN(200)).Clone(), random.Batch(columns, 100)
-		index, first := NewIndex(build.Cols, build.N, nullSafe), make([]uint32, probe.N)
+		index, err := NewIndex(build.Cols, build.N, nullSafe, sideBySide)
+		if err != nil {
+			t.Fatal(err)
+		}
+		first := make([]uint32, probe.N)
 		index.NewProber().First(probe.Cols, first)
 		for i, row := range first {
 			var got, want []uint32
@@ -121,4 +140,66 @@ func TestIndexFindsTheRowsThatMatch(t *testing.T) {
 			}
 		}
 	})
+}
+
+// The ranges grow from a few values to all 64 bits, so the table is laid out many times.
+func TestIntegersKeepTheirNumbersAsTheirRangesGrow(t *testing.T) {
+	for width := 1; width <= 4; width++ {
+		random, columns := vectortest.New(uint64(width), 3), slices.Repeat([]*types.Type{types.BigInt}, width)
+		table, want := New(columns), map[string]uint32{}
+		for shift := 62; shift >= 0; shift-- {
+			b, run := vector.NewBatch(columns), 1+random.IntN(5)
+			for ; b.N < 200; b.N += run {
+				for _, col := range b.Cols {
+					value := types.Value{Int: int64(random.Uint64()) >> (shift + random.IntN(64-shift))}
+					if random.IntN(9) == 0 {
+						value = types.Null
+					}
+					for range run {
+						col.AppendValue(value)
+					}
+				}
+			}
+			numbers := make([]uint32, b.N)
+			table.NewFinder().Find(b.Cols, numbers)
+			rows := vectortest.Rows(b)
+			for i, row := range rows {
+				if number, known := want[fmt.Sprint(row)]; known != (numbers[i] != Absent) || known && number != numbers[i] {
+					t.Fatalf("%v is found at %d", row, numbers[i])
+				}
+			}
+			table.Insert(b.Cols, numbers)
+			for i, row := range rows {
+				if _, known := want[fmt.Sprint(row)]; !known {
+					want[fmt.Sprint(row)] = uint32(len(want))
+				}
+				if numbers[i] != want[fmt.Sprint(row)] {
+					t.Fatalf("%v got number %d, want %d", row, numbers[i], want[fmt.Sprint(row)])
+				}
+			}
+		}
+	}
+}
+
+func TestWorkersThatIndexTogetherKeepTheOrderOfRows(t *testing.T) {
+	const distinct, rows = 1000, 4 * taskRows
+	keys := vector.New(types.String)
+	for row := range rows {
+		keys.AppendBytes(fmt.Appendf(nil, "a key that is not inline %d", row%distinct))
+	}
+	index, err := NewIndex([]*vector.Vector{keys}, rows, []bool{false}, sideBySide)
+	if err != nil {
+		t.Fatal(err)
+	}
+	first := make([]uint32, rows)
+	index.NewProber().First([]*vector.Vector{keys}, first)
+	for row := range uint32(rows) {
+		next := row + distinct
+		if next >= rows {
+			next = Absent
+		}
+		if first[row] != row%distinct || index.Next[row] != next {
+			t.Fatalf("row %d is in the chain from %d, and before %d", row, first[row], index.Next[row])
+		}
+	}
 }

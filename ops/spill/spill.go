@@ -43,7 +43,7 @@ func (s *Store) Close() {
 
 // A Page is a stored batch.
 type Page struct {
-	batch        *vector.Batch // or else, in the file:
+	batch        **vector.Batch // shared by the page's copies, so that Take frees it; or else, in the file:
 	offset, size int64
 }
 
@@ -104,7 +104,7 @@ func (c *Cursor) Put(b *vector.Batch) (Page, error) {
 		copied.Reset()
 		copied.AppendRange(b, 0, b.N)
 	} else if copied = b.Clone(); c.store.keep(copied.Size()) {
-		return Page{batch: copied}, nil
+		return Page{batch: &copied}, nil
 	}
 	c.buf = copied.Encode(c.buf[:0])
 	return c.store.write(c.buf)
@@ -113,11 +113,24 @@ func (c *Cursor) Put(b *vector.Batch) (Page, error) {
 // Get returns the batch of a page, which is flat, and borrowed until the cursor's next call.
 func (c *Cursor) Get(page Page) (*vector.Batch, error) {
 	if page.batch != nil {
-		return page.batch, nil
+		return *page.batch, nil
 	}
 	c.buf = vector.Resized(c.buf, int(page.size))
 	if _, err := c.store.file.ReadAt(c.buf, page.offset); err != nil {
 		return nil, fmt.Errorf("cannot read back spilled rows: %w", err)
 	}
 	return c.batch, c.batch.Decode(c.buf)
+}
+
+// Take is Get for the last time: the store lets go of the page.
+func (c *Cursor) Take(page Page) (*vector.Batch, error) {
+	b, err := c.Get(page)
+	if page.batch != nil {
+		*page.batch = nil
+		c.store.mu.Lock()
+		defer c.store.mu.Unlock()
+		c.store.held -= b.Size()
+		c.store.memory.TryResize(c.store.held)
+	}
+	return b, err
 }

@@ -59,14 +59,27 @@ func (h hint) narrow(spec *inputformat.Spec) {
 
 // partitions returns the parts whose value of the given key is in the set.
 func (s *keySet) partitions(parts []inputformat.Part, key int) (kept []inputformat.Part) {
-	values := vector.New(s.values.Type)
+	values, numbers := vector.New(s.values.Type), make([]uint32, len(parts))
 	for _, part := range parts {
 		values.AppendValue(part.Values[key])
 	}
-	first := make([]uint32, len(parts))
-	hashtable.NewIndex([]*vector.Vector{s.values}, s.values.N, []bool{false}).NewProber().First([]*vector.Vector{values}, first)
+	table := hashtable.New([]*types.Type{values.Type})
+	table.Insert([]*vector.Vector{values}, numbers)
+	finder, some := table.NewFinder(), vector.New(values.Type)
+	var wanted vector.Bitmap
+	var rows []uint32
+	for first := 0; first < s.values.N; first += len(rows) {
+		rows = vector.Sequence(rows, first, min(s.values.N-first, vector.BatchRows))
+		some.Gather(s.values, rows)
+		finder.Find([]*vector.Vector{some}, rows)
+		for i, number := range rows {
+			if number != hashtable.Absent && !some.Nulls.Has(i) {
+				wanted.Add(int(number))
+			}
+		}
+	}
 	for i, part := range parts {
-		if first[i] != hashtable.Absent {
+		if wanted.Has(int(numbers[i])) {
 			kept = append(kept, part)
 		}
 	}

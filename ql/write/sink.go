@@ -44,7 +44,7 @@ func (t *target) NewLocal(ctx context.Context) (ops.LocalSink, error) {
 		}
 	}
 	if len(keys) > 0 {
-		w.keys = hashtable.New(keys)
+		w.keys, w.key = hashtable.New(keys), vector.NewBatch(keys)
 	}
 	return w, nil
 }
@@ -55,6 +55,7 @@ type worker struct {
 	target *target
 
 	keys    *hashtable.Table // dynamic partition values and bucket; nil if there is only one output
+	key     *vector.Batch    // one of those
 	byKey   []uint32         // the position in outputs of each key; NULL and '' share one
 	outputs []*output
 	numbers map[*output]uint32
@@ -173,7 +174,8 @@ func (w *worker) route(b *vector.Batch) error {
 	routes := w.routes[len(w.routes)-b.N:]
 	w.keys.Insert(w.vectors, routes)
 	for key := len(w.byKey); key < w.keys.Len(); key++ {
-		o, err := w.target.outputFor(w.keys.Keys(), key)
+		w.keys.Keys([]uint32{uint32(key)}, w.key.Cols)
+		o, err := w.target.outputFor(w.key)
 		if err != nil {
 			return err
 		}

@@ -238,13 +238,13 @@ func (t *target) output(p *partition, bucket int) *output {
 }
 
 // outputFor returns the output for a row of dynamic partition values, which a bucket may follow.
-func (t *target) outputFor(keys *vector.Batch, row int) (*output, error) {
+func (t *target) outputFor(keys *vector.Batch) (*output, error) {
 	values, bucket := slices.Clone(t.spec.Static), -1
 	for c, key := range t.dynamicKeys() {
-		values = append(values, string(catalog.AppendKeyValue(nil, key.Type, keys.Cols[c].Value(row))))
+		values = append(values, string(catalog.AppendKeyValue(nil, key.Type, keys.Cols[c].Value(0))))
 	}
 	if t.table.Storage.Buckets > 0 {
-		bucket = int(keys.Cols[len(keys.Cols)-1].Value(row).Int)
+		bucket = int(keys.Cols[len(keys.Cols)-1].Value(0).Int)
 	}
 	name := ppr.MakeName(catalog.Names(t.table.PartitionKeys), values)
 	t.mu.Lock()

@@ -83,6 +83,11 @@ func (r *Reservation) TryResize(size int64) bool {
 	return true
 }
 
+// TryShare is TryResize for an owner that can do without, and so takes at most a thirty-second of the limit.
+func (r *Reservation) TryShare(size int64) bool {
+	return r.TryResize(size) && size <= r.budget.Limit()/32
+}
+
 // Insist is TryResize for an owner that cannot spill, and so goes on while others hold the budget.
 // It fails only if size alone is over the limit, and then says that what did not fit.
 func (r *Reservation) Insist(size int64, what string) error {

@@ -7,4 +7,4 @@ func physical() int64 {
 	return int64(size)
 }
 
-func adviseHuge([]byte) {}
+func adviseHuge(_, _ uintptr) {}

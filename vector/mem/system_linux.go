@@ -9,6 +9,6 @@ func physical() int64 {
 }
 
 // adviseHuge takes memory that starts on a page, as all of Go's large allocations do.
-func adviseHuge(memory []byte) {
-	_ = unix.Madvise(memory, unix.MADV_HUGEPAGE) // only advice
+func adviseHuge(start, size uintptr) {
+	_, _, _ = unix.Syscall(unix.SYS_MADVISE, start, size, unix.MADV_HUGEPAGE) // only advice
 }
