@@ -73,6 +73,11 @@ func newLayoutReader(scan *Scan, l *layout) (_ *layoutReader, err error) {
 		}
 		options.Filters = append(options.Filters, filter)
 	}
+	for _, bound := range scan.env.Bounds {
+		if filter := newBoundFilter(env, l.refs, bound); filter != nil {
+			options.Filters = append(options.Filters, filter)
+		}
+	}
 	if r.reader, err = l.Format.NewReader(options); err != nil {
 		return nil, err
 	}

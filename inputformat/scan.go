@@ -24,6 +24,8 @@ type Env struct {
 	Meter *Meter
 	// Pace, unless nil, is called by each worker before it reads a morsel, and may make it wait.
 	Pace func(ctx context.Context) error
+	// Bounds are for one scan, of whose columns they speak.
+	Bounds []Bound
 }
 
 // Counters say what a scan has done. A scan that ends early counts only what it reached.

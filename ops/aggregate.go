@@ -2,27 +2,26 @@ package ops
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"hq/ops/agg"
-	"hq/ops/hashtable"
 	"hq/ops/udf"
 	"hq/vector"
-	"hq/vector/types"
 )
 
-// An Aggregation groups rows. If there are several keys, and strings among them come as dictionaries,
-// it groups by codes for those: the keys then pack into a word or two, and no string is hashed or
-// copied for each row. The rows with a string that got no code are grouped apart, as they are.
+// An Aggregation groups rows. It has a grouping for each form that their keys take: see keyCodes.
 type Aggregation struct {
 	env  *Env
 	spec *agg.Spec
 
-	choose       sync.Once
-	books        []*hashtable.Codebook // by key; nil for one that is not coded
-	plain, coded *grouping             // coded is nil if no key is
+	choose sync.Once
+	codes  keyCodes
+
+	mu        sync.Mutex
+	groupings map[keyForm]*grouping
 
 	// The rows into and out of the workers' partial aggregation, and the groups in the end.
 	PartialInput, PartialOutput, Groups atomic.Int64
@@ -30,45 +29,52 @@ type Aggregation struct {
 
 // NewAggregation returns an aggregation that has seen no row.
 func NewAggregation(env *Env, spec *agg.Spec) *Aggregation {
-	a := &Aggregation{env: env, spec: spec}
-	a.plain = &grouping{Aggregation: a, spec: spec}
-	return a
+	return &Aggregation{env: env, spec: spec, groupings: map[keyForm]*grouping{}}
 }
 
-// chooseCodes judges by the first batch which keys to code.
-func (a *Aggregation) chooseCodes(b *vector.Batch) {
-	keys := b.Types()[:a.spec.Keys()]
-	books := make([]*hashtable.Codebook, len(keys))
-	for k, t := range keys {
-		if len(keys) > 1 && t.Layout() == types.LayoutBytes && b.Cols[k].Enc == vector.Dictionary {
-			books[k], keys[k], a.books = hashtable.NewCodebook(t, a.env.Budget), hashtable.CodeType, books
-		}
+func (a *Aggregation) groupingOf(form keyForm) *grouping {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.groupings[form] == nil {
+		keys := a.codes.layout(form, a.spec.KeyTypes())
+		a.groupings[form] = &grouping{owner: a, env: a.env, keys: keys, spec: a.spec.WithKeys(keys.types)}
 	}
-	if a.books != nil {
-		a.coded = &grouping{Aggregation: a, spec: a.spec.WithKeys(keys), books: a.books}
-	}
+	return a.groupings[form]
 }
 
 // Sink returns the sink that feeds the given calls. Its columns are the keys, then the arguments of each of those.
 func (a *Aggregation) Sink(calls []int) Sink { return &aggregateSink{Aggregation: a, calls: calls} }
 
+// MergeSink returns the sink for partial results, in flat columns. It merges them in order.
+func (a *Aggregation) MergeSink() Sink { return &aggregateSink{Aggregation: a, merges: true} }
+
 // Result returns the groups, once every sink is flushed: the keys, then the value of each call.
 func (a *Aggregation) Result() (Source, error) {
-	plain, err := a.plain.result()
-	if err != nil || a.coded == nil {
-		return plain, err
+	if len(a.groupings) == 0 {
+		a.groupingOf(0)
 	}
-	coded, err := a.coded.result()
-	return Chain(coded, plain), err
+	var sources []Source
+	for _, form := range slices.Sorted(maps.Keys(a.groupings)) {
+		source, err := a.groupings[form].result()
+		if err != nil {
+			return nil, err
+		}
+		sources = append(sources, source)
+	}
+	return Chain(sources), nil
 }
 
 type aggregateSink struct {
 	*Aggregation
-	calls []int
+	calls  []int
+	merges bool
 }
 
 func (s *aggregateSink) Order() Order {
 	need := AnyOrder
+	if s.merges {
+		return Ordered
+	}
 	for _, c := range s.calls {
 		switch s.spec.Order(c) {
 		case udf.OrderShows:
@@ -80,6 +86,14 @@ func (s *aggregateSink) Order() Order {
 	return need
 }
 
+// add adds a batch that came to s to groups.
+func (s *aggregateSink) add(groups *agg.Groups, b *vector.Batch) error {
+	if s.merges {
+		return groups.Merge(b)
+	}
+	return groups.Update(b, s.calls)
+}
+
 func (s *aggregateSink) NewLocal(context.Context) (LocalSink, error) {
 	return &localAggregate{aggregateSink: s}, nil
 }
@@ -87,84 +101,35 @@ func (s *aggregateSink) NewLocal(context.Context) (LocalSink, error) {
 // A localAggregate hands a worker's rows to its parts of the groupings, which it makes on first use.
 type localAggregate struct {
 	*aggregateSink
-	locals map[*grouping]*localGrouping
-
-	coders   []*hashtable.Coder
-	view     vector.Batch
-	unlisted vector.Bitmap
-	rows     []uint32
+	locals [keyForms]*localGrouping
+	coder  keyCoder
+	view   vector.Batch
 }
 
 func (l *localAggregate) Push(_ int, b *vector.Batch) error {
-	if l.choose.Do(func() { l.chooseCodes(b) }); l.coded == nil {
-		return l.pushTo(l.plain, b)
-	}
-	l.code(b)
-	if !l.unlisted.Any() {
-		return l.pushTo(l.coded, &l.view)
-	}
-	if err := l.pushRows(l.plain, b, l.unlisted); err != nil {
-		return err
-	}
-	var listed vector.Bitmap
-	listed.Fill(b.N)
-	listed.AndNot(l.unlisted)
-	return l.pushRows(l.coded, &l.view, listed)
-}
-
-// code makes view the rows of b with codes for keys, and notes the rows that lack one.
-func (l *localAggregate) code(b *vector.Batch) {
-	l.view.N, l.view.Cols, l.unlisted = b.N, append(l.view.Cols[:0], b.Cols...), l.unlisted[:0]
-	l.coders = slices.Grow(l.coders, len(l.books)-len(l.coders))[:len(l.books)]
-	for k, book := range l.books {
-		if book == nil {
-			continue
-		}
-		if l.coders[k] == nil {
-			l.coders[k] = book.NewCoder()
-		}
-		codes := l.coders[k].Code(b.Cols[k])
-		l.view.Cols[k] = codes
-		for i := 0; l.coders[k].Missed && i < b.N; i++ {
-			if holder, at := codes.At(i); holder.Ints[at] == hashtable.Unlisted {
-				l.unlisted.Add(i)
+	keys := l.spec.Keys()
+	l.choose.Do(func() { l.codes = chooseCodes(b.Cols[:keys], l.env.Budget) })
+	return l.coder.split(l.codes, b, func(form keyForm, rows []uint32) (err error) {
+		if l.locals[form] == nil {
+			if l.locals[form], err = l.groupingOf(form).newLocal(l.aggregateSink); err != nil {
+				return err
 			}
 		}
-	}
-}
-
-func (l *localAggregate) pushRows(g *grouping, b *vector.Batch, rows vector.Bitmap) error {
-	if l.rows = rows.Rows(l.rows); len(l.rows) == 0 {
-		return nil
-	}
-	local, err := l.localOf(g)
-	if err != nil {
-		return err
-	}
-	local.some.Gather(b, l.rows)
-	return local.push(local.some)
-}
-
-func (l *localAggregate) pushTo(g *grouping, b *vector.Batch) error {
-	local, err := l.localOf(g)
-	if err != nil {
-		return err
-	}
-	return local.push(b)
-}
-
-func (l *localAggregate) localOf(g *grouping) (local *localGrouping, err error) {
-	if l.locals == nil {
-		l.locals = map[*grouping]*localGrouping{}
-	}
-	if l.locals[g] == nil {
-		l.locals[g], err = g.newLocal(l.aggregateSink)
-	}
-	return l.locals[g], err
+		local := l.locals[form]
+		l.view.N, l.view.Cols = b.N, append(l.coder.appendKeys(l.view.Cols[:0], local.keys, b), b.Cols[keys:]...)
+		if rows == nil {
+			return local.push(&l.view)
+		}
+		local.some.Gather(&l.view, rows)
+		return local.push(local.some)
+	})
 }
 
 func (l *localAggregate) Flush() error {
 	for _, local := range l.locals {
+		if local == nil {
+			continue
+		}
 		if err := local.flush(); err != nil {
 			return err
 		}

@@ -1,8 +1,6 @@
 package ops
 
 import (
-	"context"
-
 	"hq/ops/agg"
 	"hq/vector"
 )
@@ -44,34 +42,4 @@ func Combine(env *Env, spec *agg.Spec, calls []int, fill func(Sink) error) Sourc
 		}
 		return flush()
 	})
-}
-
-// MergeSink returns the sink for partial results, in flat columns. It merges them in order.
-func (a *Aggregation) MergeSink() Sink { return mergeSink{a} }
-
-type mergeSink struct{ *Aggregation }
-
-func (mergeSink) Order() Order { return Ordered }
-
-func (s mergeSink) NewLocal(context.Context) (LocalSink, error) {
-	groups, err := s.spec.NewGroups()
-	local := &localAggregate{aggregateSink: &aggregateSink{Aggregation: s.Aggregation}, groups: groups, memory: s.env.Budget.Reserve()}
-	return localMerge{local}, err
-}
-
-type localMerge struct{ *localAggregate }
-
-func (l localMerge) Push(_ int, b *vector.Batch) error {
-	if err := l.groups.Merge(b); err != nil {
-		return err
-	}
-	if l.env.mayHold(l.memory, l.groups.Size()) && l.groups.Len() < localGroups {
-		return nil
-	}
-	err := l.scatterGroups()
-	if err == nil {
-		l.memory.Release()
-		l.groups, err = l.spec.NewGroups()
-	}
-	return err
 }

@@ -48,7 +48,7 @@ func makeRoom(v *vector.Vector, pieces []*vector.Vector) bool {
 	}
 	v.Resize(rows)
 	v.Reset()
-	v.Data = mem.Grow(v.Data, bytes)
+	v.Data = mem.Grow(v.Data, bytes+min(bytes, 1)*vector.ShortBytes)
 	for k, kid := range v.Kids {
 		kids := make([]*vector.Vector, len(pieces))
 		for p, piece := range pieces {

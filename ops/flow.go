@@ -140,16 +140,22 @@ func (w *worker) enter(b *vector.Batch) error {
 		return context.Cause(w.ctx)
 	}
 	if w.push == nil {
-		push := Push(w.leave)
-		for _, op := range slices.Backward(w.operators) {
-			var err error
-			if push, err = op.Start(push); err != nil {
-				return err
-			}
+		var err error
+		if w.push, err = startAll(w.operators, w.leave); err != nil {
+			return err
 		}
-		w.push = push
 	}
 	return w.push(b)
+}
+
+// startAll returns the push into the first of a line of operators.
+func startAll(operators []Operator, push Push) (_ Push, err error) {
+	for _, op := range slices.Backward(operators) {
+		if push, err = op.Start(push); err != nil {
+			return nil, err
+		}
+	}
+	return push, nil
 }
 
 // leave takes a batch from the last operator.

@@ -4,7 +4,6 @@ import (
 	"sync"
 
 	"hq/ops/agg"
-	"hq/ops/hashtable"
 	"hq/vector"
 	"hq/vector/mem"
 )
@@ -27,9 +26,10 @@ const (
 // returns to them. One that finds nearly every key new scatters its rows as they are. Each partition is
 // then merged by one worker.
 type grouping struct {
-	*Aggregation
+	owner *Aggregation
+	env   *Env
+	keys  keyLayout
 	spec  *agg.Spec
-	books []*hashtable.Codebook // nil unless keys are codes
 	parts groupingParts
 
 	mu    sync.Mutex
@@ -61,7 +61,7 @@ type localGrouping struct {
 func (g *grouping) newLocal(sink *aggregateSink) (*localGrouping, error) {
 	groups, err := g.spec.NewGroups()
 	return &localGrouping{
-		grouping: g, sink: sink, some: vector.NewBatch(g.spec.InputTypes(sink.calls)),
+		grouping: g, sink: sink, some: vector.NewBatch(g.pageTypes(sink)),
 		groups: groups, memory: g.env.Budget.Reserve(), limit: localGroups,
 	}, err
 }
@@ -72,7 +72,7 @@ func (l *localGrouping) push(b *vector.Batch) error {
 	}
 	l.grouped += b.N
 	before := l.groups.Len()
-	if err := l.groups.Update(b, l.sink.calls); err != nil {
+	if err := l.sink.add(l.groups, b); err != nil {
 		return err
 	}
 	n, fits := l.groups.Len(), l.env.mayHold(l.memory, l.groups.Size())
@@ -134,8 +134,8 @@ func (l *localGrouping) growIfRepeating() {
 }
 
 func (l *localGrouping) count(input, output int) {
-	l.PartialInput.Add(int64(input))
-	l.PartialOutput.Add(int64(output))
+	l.owner.PartialInput.Add(int64(input))
+	l.owner.PartialOutput.Add(int64(output))
 }
 
 func (l *localGrouping) flush() error {

@@ -52,7 +52,7 @@ func (g *grouping) mergeWhole(push Push) error {
 	}
 	rows, out := vector.Sequence(nil, 0, merged.Len()), g.newOutput()
 	if g.spec.Keys() > 0 {
-		keys := make([]order.Key, g.spec.Keys())
+		keys := make([]order.Key, g.owner.spec.Keys())
 		for k := range keys {
 			keys[k] = order.Key{Column: k, NullsFirst: true}
 		}
@@ -69,24 +69,19 @@ type groupOutput struct {
 }
 
 func (g *grouping) newOutput() *groupOutput {
-	return &groupOutput{g, vector.NewBatch(g.spec.FinalTypes()), vector.NewBatch(g.plain.spec.FinalTypes())}
+	return &groupOutput{g, vector.NewBatch(g.spec.FinalTypes()), vector.NewBatch(g.owner.spec.FinalTypes())}
 }
 
 // decode returns the final results with strings in the place of codes.
 func (o *groupOutput) decode() *vector.Batch {
 	o.decoded.N = o.final.N
-	for c, col := range o.final.Cols {
-		if c < len(o.books) && o.books[c] != nil {
-			o.books[c].Decode(col, o.decoded.Cols[c])
-		} else {
-			o.decoded.Cols[c] = col
-		}
-	}
+	o.keys.decode(o.final.Cols, o.decoded.Cols)
+	copy(o.decoded.Cols[o.owner.spec.Keys():], o.final.Cols[o.spec.Keys():])
 	return o.decoded
 }
 
 func (o *groupOutput) push(groups *agg.Groups, rows []uint32, push Push) error {
-	o.Groups.Add(int64(len(rows)))
+	o.owner.Groups.Add(int64(len(rows)))
 	return o.env.inBatches(rows, func(rows []uint32) error {
 		if err := groups.Final(rows, o.final); err != nil {
 			return err
@@ -129,7 +124,7 @@ func (m *merger) add(page groupingPage) (err error) {
 	case sink == nil:
 		return m.groups.Merge(b)
 	}
-	return m.groups.Update(b, sink.calls)
+	return sink.add(m.groups, b)
 }
 
 // merge pushes the groups of a partition. If they do not fit, it scatters them again.

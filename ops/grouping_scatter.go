@@ -21,7 +21,7 @@ type groupScatterer struct {
 
 // pageTypes returns the columns of the pages that have the given label.
 func (g *grouping) pageTypes(sink *aggregateSink) []*types.Type {
-	if sink == nil {
+	if sink == nil || sink.merges {
 		return g.spec.PartialTypes()
 	}
 	return g.spec.InputTypes(sink.calls)

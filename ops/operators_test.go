@@ -107,9 +107,9 @@ func TestSortIsStableInMemoryOnDiskAndForTheTop(t *testing.T) {
 
 	for _, c := range []struct{ limit, top int64 }{{1 << 30, 0}, {1 << 30, 70}, {1 << 20, 0}, {1, 0}, {1, 70}} {
 		env := newEnv(t, 100, c.limit)
-		sort := NewSort(env, columns, keys, c.top)
+		sort := NewSort(env, columns, SortSpec{Keys: keys, Top: c.top})
 		fill(t, sort, batches)
-		got := collect(t, must(sort.Result(0)), Pick{0, 1, 2})
+		got := collect(t, must(sort.Result(t.Context())), Pick{0, 1, 2})
 		if c.top > 0 {
 			wantRows(t, c, got[:c.top], want[:c.top])
 		} else {
@@ -263,11 +263,11 @@ func TestWindowSumsAgreeWithLoops(t *testing.T) {
 		spec := &window.Spec{PartitionBy: []order.Key{{}}, OrderBy: []order.Key{key}, Calls: []window.Call{{
 			Expr: must(builtin.Resolve(env.Call, "sum", []*expr.Expr{expr.Column(1, "x", types.Int)})), FirstArg: 2, Frame: frame,
 		}}}
-		sort := NewSort(env, input.Types(), []order.Key{{}, key}, 0)
+		sort := NewSort(env, input.Types(), SortSpec{Keys: []order.Key{{}, key}, Together: 1})
 		crowd := env.Budget.Reserve()
 		crowd.TryResize(int64(seed%2) * 600 << 20) // which makes every other sort spill
 		fill(t, sort, []*vector.Batch{input})
-		rows := collect(t, Window(env, spec, 3, must(sort.Result(1))))
+		rows := collect(t, Window(env, spec, 3, must(sort.Result(t.Context()))))
 		if len(rows) != input.N {
 			t.Fatalf("got %d rows", len(rows))
 		}

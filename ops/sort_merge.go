@@ -55,17 +55,14 @@ func (l *localSort) writeRun() error {
 	return nil
 }
 
-// mergeRuns returns the rows of all runs in order. Rows that tie in the first together keys come in one morsel.
-func (s *Sort) mergeRuns(together int) Source {
+// mergeRuns returns the rows of all runs in order.
+func (s *Sort) mergeRuns() Source {
 	keys := slices.Clone(s.keys)
 	for k := range keys {
 		keys[k].Column = k
 	}
 	fences := vector.Sequence(nil, 0, s.fences.N)
 	new(order.Sorter).Sort(s.fences, keys, fences)
-	if together > 0 {
-		keys = keys[:together]
-	}
 	share := min(s.env.Budget.Limit()/int64(4*s.env.Workers), vector.MaxBytes/4)
 	pages := max(1, int(share/(s.pageBytes+pageRows*sortBytesPerRow)))
 	bounds := []int{unbounded}
@@ -127,12 +124,8 @@ func (r *rangeReader) read(low, high int, push Push) error {
 			from, to := r.between(r.keyColumns(b), 0, b.N, low, high)
 			r.held.AppendRange(b, from, to)
 		}
-		// A range is cut to fit, unless a partition of a window keeps it whole.
-		size := r.held.Size() + sortBytesPerRow*int64(r.held.N)
-		if err := r.memory.Insist(size, windowMemory); err != nil && len(r.fenceKeys) < len(r.keys) {
-			return err
-		}
 	}
+	r.memory.TryResize(r.held.Size() + sortBytesPerRow*int64(r.held.N)) // a range is cut to fit
 	r.rows = vector.Sequence(r.rows, 0, r.held.N)
 	r.sorter.Sort(r.held, r.keys, r.rows)
 	return r.env.pushRows(r.held, r.rows, r.out, push)

@@ -1,6 +1,10 @@
 package ops
 
-import "context"
+import (
+	"context"
+
+	"hq/vector"
+)
 
 // ReadMorsel pushes the rows of one morsel.
 type ReadMorsel func(morsel int, push Push) error
@@ -45,27 +49,30 @@ func (r *morselReader) Read(push Push) error {
 
 func (r *morselReader) Close() {}
 
-// Chain returns a source of the morsels of first, and then those of second.
-func Chain(first, second Source) Source { return &chain{sources: [2]Source{first, second}} }
+// Chain returns a source of the morsels of each of sources in turn.
+func Chain(sources []Source) Source { return &chain{sources: sources} }
 
 type chain struct {
-	sources [2]Source
+	sources []Source
 	current int
 }
 
-func (c *chain) NewReader(ctx context.Context) (_ Reader, err error) {
+func (c *chain) NewReader(ctx context.Context) (Reader, error) {
 	r := &chainReader{chain: c}
-	for i, source := range c.sources {
-		if r.readers[i], err = source.NewReader(ctx); err != nil {
+	for _, source := range c.sources {
+		reader, err := source.NewReader(ctx)
+		if err != nil {
+			r.Close()
 			return nil, err
 		}
+		r.readers = append(r.readers, reader)
 	}
 	return r, nil
 }
 
 type chainReader struct {
 	*chain
-	readers [2]Reader
+	readers []Reader
 	claimed Reader
 }
 
@@ -85,4 +92,46 @@ func (r *chainReader) Close() {
 	for _, reader := range r.readers {
 		reader.Close()
 	}
+}
+
+// Through returns a source of what the operators make of each morsel of source.
+func Through(source Source, operators []Operator) Source { return throughSource{source, operators} }
+
+type throughSource struct {
+	source    Source
+	operators []Operator
+}
+
+func (s throughSource) NewReader(ctx context.Context) (Reader, error) {
+	r := new(throughReader)
+	var err error
+	if r.enter, err = startAll(s.operators, func(b *vector.Batch) error { return r.leave(b) }); err != nil {
+		return nil, err
+	}
+	r.Reader, err = s.source.NewReader(ctx)
+	return r, err
+}
+
+type throughReader struct {
+	Reader
+	enter, leave Push
+}
+
+func (r *throughReader) Read(push Push) error {
+	r.leave = push
+	return r.Reader.Read(r.enter)
+}
+
+// OneMorsel returns a source whose one morsel is all those of source, which workers read.
+func OneMorsel(ctx context.Context, source Source, workers int) Source {
+	return Serial(func(push Push) error { return drain(ctx, source, workers, push) })
+}
+
+// drain pushes every morsel of source, in order.
+func drain(ctx context.Context, source Source, workers int, push Push) error {
+	flow := NewFlow(ctx, Stream(push), workers)
+	if err := flow.Run(source, nil); err != nil {
+		return err
+	}
+	return flow.Close()
 }

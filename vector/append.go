@@ -215,8 +215,9 @@ func appendGathered[T any](dst, src []T, rows []uint32) []T {
 	return dst
 }
 
-// shortBytes is the length up to which a string is copied as one block of that size, with no call.
-const shortBytes = 32
+// ShortBytes is the length up to which a string is copied as one block of that size, with no call.
+// Data needs that much room beyond the strings.
+const ShortBytes = 32
 
 // copyBytes makes the spans from row N on, which point into data, point at copies in Data.
 func (v *Vector) copyBytes(data []byte) {
@@ -229,7 +230,7 @@ func (v *Vector) copyBytes(data []byte) {
 		adjacent = adjacent && s.Off == first+total
 		total += s.Len
 	}
-	own := mem.Grow(v.Data, int(total)+shortBytes)[:int(at+total)+shortBytes]
+	own := mem.Grow(v.Data, int(total)+ShortBytes)[:int(at+total)+ShortBytes]
 	v.Data = own[:at+total]
 	if adjacent {
 		copy(own[at:], data[first:first+total])
@@ -237,9 +238,9 @@ func (v *Vector) copyBytes(data []byte) {
 	for i, s := range spans {
 		switch from := data[s.Off:]; {
 		case adjacent:
-		case s.Len <= shortBytes && len(from) >= shortBytes:
-			block := [shortBytes]byte(from)
-			*(*[shortBytes]byte)(own[at:]) = block
+		case s.Len <= ShortBytes && len(from) >= ShortBytes:
+			block := [ShortBytes]byte(from)
+			*(*[ShortBytes]byte)(own[at:]) = block
 		default:
 			copy(own[at:], from[:s.Len])
 		}

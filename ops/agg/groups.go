@@ -42,6 +42,9 @@ func (s *Spec) WithKeys(keys []*types.Type) *Spec {
 // Keys returns the number of key columns.
 func (s *Spec) Keys() int { return len(s.keys) }
 
+// KeyTypes returns their types.
+func (s *Spec) KeyTypes() []*types.Type { return s.keys }
+
 // Order returns how call c depends on the order of its rows.
 func (s *Spec) Order(c int) udf.Order { return s.orders[c] }
 

@@ -111,13 +111,9 @@ func (d *directIndex) adapt(keys []*vector.Vector) bool {
 	return true
 }
 
-// twinOf returns the first column that has the same codes as column c, as the columns from one side of a
-// join do, or else -1. Column c then adds nothing to a combination.
+// twinOf returns the first column that is a twin of column c, or else -1. Column c then adds nothing to a combination.
 func twinOf(keys []*vector.Vector, c int) int {
-	if keys[c].Enc != vector.Dictionary {
-		return -1
-	}
-	return slices.IndexFunc(keys[:c], func(v *vector.Vector) bool { return slices.Equal(v.Codes, keys[c].Codes) })
+	return slices.IndexFunc(keys[:c], func(v *vector.Vector) bool { return Twins(v, keys[c]) })
 }
 
 // covering returns the domain, d if that serves, that has a code for each row of v.

@@ -23,15 +23,12 @@ type Index struct {
 	Next []uint32
 }
 
-// A Runner runs task(0) to task(n-1), perhaps side by side, and returns the first error.
-type Runner func(n int, task func(i int) error) error
-
-// taskRows is how many rows one task of a Runner indexes.
+// taskRows is how many rows one task indexes.
 const taskRows = 1 << 15
 
 // NewIndex indexes the n rows of flat keys, which it goes on borrowing. NULL matches NULL in the keys
 // that are nullSafe, and otherwise nothing.
-func NewIndex(keys []*vector.Vector, n int, nullSafe []bool, run Runner) (*Index, error) {
+func NewIndex(keys []*vector.Vector, n int, nullSafe []bool, run kernel.Runner) (*Index, error) {
 	x, all, numbers := &Index{nullSafe: nullSafe}, &vector.Batch{Cols: keys, N: n}, 1
 	if len(keys) == 1 && !nullSafe[0] {
 		x.set = NewIntSet(keys[0])

@@ -20,6 +20,9 @@ type Key struct {
 	Descending, NullsFirst bool
 }
 
+// flip returns what turns a word into one that compares in the key's direction.
+func (k Key) flip() uint64 { return -uint64(oneIf(k.Descending)) }
+
 // Compare orders row i of a and row j of b.
 func Compare(keys []Key, a *vector.Batch, i int, b *vector.Batch, j int) int {
 	for _, key := range keys {
@@ -120,13 +123,8 @@ func (s *Sorter) byWord(items []item, k, depth int) {
 	key := s.keys[k]
 	v := s.batch.Cols[key.Column]
 	layout := v.Type.Layout()
-	var flip uint64
-	if key.Descending {
-		flip = math.MaxUint64
-	}
-	for i := range items {
-		items[i].word = word(v, layout, int(items[i].row), depth) ^ flip
-	}
+	flip := key.flip()
+	setWords(items, v, depth, flip)
 	sortItems(items, s.spare)
 	for len(items) > 1 {
 		tied := 1
@@ -135,7 +133,7 @@ func (s *Sorter) byWord(items []item, k, depth int) {
 		}
 		switch {
 		case tied == 1:
-		case layout == types.LayoutWide && depth == 0, layout == types.LayoutBytes && byte(items[0].word^flip) > wordBytes:
+		case continues(layout, items[0].word^flip, depth):
 			s.byWord(items[:tied], k, depth+1)
 		default:
 			s.byKey(items[:tied], k+1)
@@ -144,11 +142,30 @@ func (s *Sorter) byWord(items []item, k, depth int) {
 	}
 }
 
+func setWords(items []item, v *vector.Vector, depth int, flip uint64) {
+	layout := v.Type.Layout()
+	if layout == types.LayoutInt {
+		for i, it := range items {
+			items[i].word = uint64(v.Ints[it.row]) ^ sign ^ flip
+		}
+		return
+	}
+	for i, it := range items {
+		items[i].word = word(v, layout, int(it.row), depth) ^ flip
+	}
+}
+
+// continues reports whether a value has another word after this one.
+func continues(layout types.Layout, word uint64, depth int) bool {
+	return layout == types.LayoutWide && depth == 0 || layout == types.LayoutBytes && byte(word) > wordBytes
+}
+
+const sign = 1 << 63
+
 // wordBytes is how much of a string a word holds. Its last byte is the length that remains, up to wordBytes+1.
 const wordBytes = 7
 
 func word(v *vector.Vector, layout types.Layout, row, depth int) uint64 {
-	const sign = 1 << 63
 	switch layout {
 	case types.LayoutInt:
 		return uint64(v.Ints[row]) ^ sign
@@ -167,13 +184,14 @@ func word(v *vector.Vector, layout types.Layout, row, depth int) uint64 {
 		}
 		return v.Wides[row].Lo
 	}
-	rest := v.Bytes(row)[depth*wordBytes:]
-	if len(rest) > wordBytes {
-		return binary.BigEndian.Uint64(rest)&^0xff | (wordBytes + 1)
+	span, skip := v.Spans[row], uint32(depth*wordBytes)
+	rest, length := v.Data[span.Off+skip:], min(span.Len-skip, wordBytes+1)
+	if len(rest) < 8 {
+		var padded [8]byte
+		copy(padded[:], rest)
+		rest = padded[:]
 	}
-	var padded [8]byte
-	copy(padded[:], rest)
-	return binary.BigEndian.Uint64(padded[:]) | uint64(len(rest))
+	return binary.BigEndian.Uint64(rest)&^(math.MaxUint64>>(8*min(length, wordBytes))) | uint64(length)
 }
 
 // Rank returns a summary of the first key of a row of a flat vector: a row of a lower rank sorts first,

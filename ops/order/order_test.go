@@ -10,6 +10,13 @@ import (
 	"hq/vector/vectortest"
 )
 
+func inTurn(n int, task func(int) error) (err error) {
+	for i := 0; i < n && err == nil; i++ {
+		err = task(i)
+	}
+	return err
+}
+
 func TestSortAgreesWithAStableComparisonSort(t *testing.T) {
 	var sorter Sorter
 	for seed := range uint64(150) {
@@ -22,9 +29,15 @@ func TestSortAgreesWithAStableComparisonSort(t *testing.T) {
 		want := vector.Sequence(nil, 0, b.N)
 		slices.SortStableFunc(want, func(i, j uint32) int { return Compare(keys, b, int(i), b, int(j)) })
 
-		got, ranges := Divide(b, keys[0], 1+random.IntN(9))
-		for _, rows := range ranges {
-			sorter.Sort(b, keys, rows)
+		size := 1 + random.IntN(b.N)
+		got, ranges, err := Divide(b, keys, size, inTurn)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, r := range ranges {
+			if sorter.Sort(b, keys[r.Key:], r.Rows); len(r.Rows) > size && !b.Cols[r.Key].Type.IsNested() {
+				t.Fatalf("seed %d: a range has %d rows, not at most %d", seed, len(r.Rows), size)
+			}
 		}
 		if !slices.Equal(got, want) {
 			t.Fatalf("seed %d: %v by %v is out of order", seed, b.Types(), keys)

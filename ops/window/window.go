@@ -74,12 +74,7 @@ func (c *Computer) Compute(b *vector.Batch) ([]*vector.Vector, error) {
 // runs also cuts the rows wherever one of the keys changes, and returns each row's run between two cuts.
 func (c *Computer) runs(b *vector.Batch, keys []order.Key, spans []vector.Span) []vector.Span {
 	for _, key := range keys {
-		v := b.Cols[key.Column]
-		for i := 1; i < b.N; i++ {
-			if !c.starts.Has(i) && vector.Compare(v, i-1, v, i) != 0 {
-				c.starts.Add(i)
-			}
-		}
+		order.MarkChanges(b.Cols[key.Column], c.starts)
 	}
 	spans = vector.Resized(spans, b.N)
 	for start, end := 0, 1; end <= b.N; end++ {

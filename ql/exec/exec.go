@@ -97,7 +97,8 @@ type runner struct {
 type nodeState struct {
 	ops.Env
 	meter
-	shared *ops.Buffer // the rows of a node with several parents, once computed
+	shared *ops.Buffer               // the rows of a node with several parents, once computed
+	early  func() (*ops.Join, error) // waits for a join whose build was started ahead
 }
 
 // release frees what a node holds, once its rows have all been taken.
@@ -108,10 +109,15 @@ func (s *nodeState) release() {
 
 // A consumer is where the rows of a node go: through operators into a flow.
 type consumer struct {
-	flow      *ops.Flow
+	flow      runnable
 	operators []ops.Operator
 	owner     *plan.Node // of the first operator, or of the sink if there are none
 	hints     []hint
+}
+
+// A runnable is an ops.Flow, or else what stands before one.
+type runnable interface {
+	Run(source ops.Source, operators []ops.Operator) error
 }
 
 // through returns c with operators of a node in front.
@@ -122,11 +128,12 @@ func (c consumer) through(owner *plan.Node, operators ...ops.Operator) consumer 
 
 // fill pushes the rows of n through c's operators into a sink, and flushes that.
 func (r *runner) fill(ctx context.Context, sink ops.Sink, n *plan.Node, c consumer) error {
-	c.flow = ops.NewFlow(ctx, sink, r.Scan.Threads)
+	flow := ops.NewFlow(ctx, sink, r.Scan.Threads)
+	c.flow = flow
 	if err := r.produce(ctx, n, c); err != nil {
 		return err
 	}
-	return r.timed(c.owner, c.flow.Close)
+	return r.timed(c.owner, flow.Close)
 }
 
 // produce pushes the rows of n into c, computing them only once if n has several parents.

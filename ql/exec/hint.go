@@ -3,20 +3,59 @@ package exec
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"hq/inputformat"
+	"hq/ops"
 	"hq/ops/hashtable"
 	"hq/ops/udf/keyset"
+	"hq/ql/plan"
 	"hq/vector"
 	"hq/vector/expr"
 	"hq/vector/types"
 )
 
-// A hint says that a join further on will drop every row whose column is not among its keys. It
-// travels down the probe side as far as the column does, and a scan that it reaches drops them first.
+// A hint says that an operator further on will drop some rows by the value of a column: a join those
+// that are not among its keys, or a sort those that come after its top rows. It travels down as far as
+// the column does, and a scan that it reaches drops them first.
 type hint struct {
 	column expr.ColumnID
 	keys   *keySet
+	top    *topRows
+}
+
+// topRows is a sort that needs only its first rows, and its first key.
+type topRows struct {
+	sort *ops.Sort
+	key  plan.SortKey
+}
+
+// bound returns the condition that a column is not behind the sort's top rows.
+func (t *topRows) bound(column *expr.Expr) inputformat.Bound {
+	type known struct {
+		worst     *types.Value
+		condition *expr.Expr
+	}
+	var last atomic.Pointer[known]
+	last.Store(new(known))
+	return inputformat.Bound{Column: column, Condition: func() *expr.Expr {
+		if worst := t.sort.Worst(); worst != last.Load().worst && !worst.Null {
+			last.Store(&known{worst, t.condition(column, *worst)})
+		}
+		return last.Load().condition
+	}}
+}
+
+func (t *topRows) condition(column *expr.Expr, worst types.Value) *expr.Expr {
+	operator := expr.LessEqual
+	if t.key.Descending {
+		operator = expr.GreaterEqual
+	}
+	condition := expr.Call(operator, types.Boolean, column, expr.Constant(column.Type, worst))
+	if t.key.NullsFirst {
+		return expr.Call(expr.Or, types.Boolean, condition, expr.Call(expr.IsNull, types.Boolean, column))
+	}
+	return condition
 }
 
 // A keySet is the values of one key on the build side of a join.
@@ -35,19 +74,22 @@ func renamed(hints []hint, columns, sources []*expr.Expr) (passed []hint) {
 	for _, h := range hints {
 		at := slices.IndexFunc(columns[:len(sources)], func(column *expr.Expr) bool { return column.ID == h.column })
 		if at >= 0 && sources[at].Kind == expr.KindColumn {
-			passed = append(passed, hint{sources[at].ID, h.keys})
+			h.column = sources[at].ID
+			passed = append(passed, h)
 		}
 	}
 	return passed
 }
 
-// narrow gives a scan fewer partitions or more filters. It changes none of the slices that spec has.
-func (h hint) narrow(spec *inputformat.Spec) {
+// narrow gives a scan fewer partitions or more filters, or a bound. It changes none of the slices that spec has.
+func (h hint) narrow(spec *inputformat.Spec, env *inputformat.Env) {
 	at := slices.IndexFunc(spec.Columns, func(c inputformat.Column) bool { return c.Ref.ID == h.column })
 	if at < 0 || spec.Sample != (inputformat.Sample{}) {
 		return
 	}
 	switch column := spec.Columns[at]; {
+	case h.top != nil:
+		env.Bounds = append(slices.Clip(env.Bounds), h.top.bound(column.Ref))
 	case column.Origin == inputformat.FromPartition:
 		if len(spec.Parts) > 0 {
 			spec.Parts = h.keys.partitions(spec.Parts, column.Index)

@@ -26,9 +26,17 @@ type joinInput struct {
 	ops.JoinSide
 	node *plan.Node
 	keys []*expr.Expr
+	// mayBeMissed says that the join yields rows of the other side for lack of a partner on this.
+	mayBeMissed bool
 }
 
-func (r *runner) join(ctx context.Context, n *plan.Node, op *plan.Join, c consumer) error {
+// hints returns those that can pass the join to this side.
+func (side joinInput) hints(hints []hint) []hint {
+	return slices.DeleteFunc(renamed(hints, side.Columns, side.Columns), func(h hint) bool { return h.top != nil && side.mayBeMissed })
+}
+
+// build reads the build side of a join, and seals it.
+func (r *runner) build(ctx context.Context, n *plan.Node, op *plan.Join, hints []hint) (*ops.Join, error) {
 	build, probe := joinInputs(n, op)
 	spec := ops.JoinSpec{
 		Keys: expr.Types(build.keys), Build: build.JoinSide, Probe: probe.JoinSide, Cond: op.Cond, Output: n.Out,
@@ -38,14 +46,24 @@ func (r *runner) join(ctx context.Context, n *plan.Node, op *plan.Join, c consum
 		spec.NullSafe = append(spec.NullSafe, key.NullSafe)
 	}
 	join := ops.NewJoin(&r.nodes[n].Env, spec)
-	building := consumer{hints: renamed(c.hints, build.Columns, build.Columns)}.through(n, r.arrange(build))
-	if err := r.fill(ctx, join, build.node, building); err != nil {
+	if err := r.fill(ctx, join, build.node, consumer{hints: hints}.through(n, r.arrange(build))); err != nil {
+		return nil, err
+	}
+	return join, r.timed(n, join.Seal)
+}
+
+func (r *runner) join(ctx context.Context, n *plan.Node, op *plan.Join, c consumer) error {
+	build, probe := joinInputs(n, op)
+	hints, buildHints := probe.hints(c.hints), build.hints(c.hints)
+	defer r.buildAhead(ctx, probe.node, slices.Concat(hints, probe.awaitedHints()))()
+	built := r.nodes[n].early
+	if built == nil {
+		built = func() (*ops.Join, error) { return r.build(ctx, n, op, buildHints) }
+	}
+	join, err := built()
+	if err != nil || join.IgnoresProbe() {
 		return err
 	}
-	if err := r.timed(n, join.Seal); err != nil || join.IgnoresProbe() {
-		return err
-	}
-	hints := renamed(c.hints, probe.Columns, probe.Columns)
 	if join.Spilled() {
 		sink, joined := join.ByPartition()
 		if err := r.fill(ctx, sink, probe.node, consumer{hints: hints}.through(n, r.arrange(probe))); err != nil {
@@ -55,10 +73,10 @@ func (r *runner) join(ctx context.Context, n *plan.Node, op *plan.Join, c consum
 	}
 	probing := c.through(n, r.arrange(probe), join.Prober())
 	probing.hints = hints
-	selective := narrows(build.node) || slices.ContainsFunc(building.hints, func(h hint) bool { return h.keys.selective })
+	selective := narrows(build.node) || slices.ContainsFunc(buildHints, func(h hint) bool { return h.keys != nil && h.keys.selective })
 	for k, key := range probe.keys {
-		if probe.Alone <= ops.MatchedRows && key.Kind == expr.KindColumn && !spec.NullSafe[k] {
-			probing.hints = append(probing.hints, hint{key.ID, newKeySet(join.BuildKey(k), selective)})
+		if probe.Alone <= ops.MatchedRows && key.Kind == expr.KindColumn && !op.Keys[k].NullSafe {
+			probing.hints = append(probing.hints, hint{column: key.ID, keys: newKeySet(join.BuildKey(k), selective)})
 		}
 	}
 	if err := r.produce(ctx, probe.node, probing); err != nil || build.Alone == ops.NoRows {
@@ -74,7 +92,7 @@ func joinInputs(n *plan.Node, op *plan.Join) (build, probe joinInput) {
 	}
 	var sides [2]joinInput
 	for s, in := range n.In {
-		sides[s].node, sides[s].Alone = in, alone[op.Kind][s]
+		sides[s].node, sides[s].Alone, sides[s].mayBeMissed = in, alone[op.Kind][s], alone[op.Kind][1-s] > ops.MatchedRows
 		sides[s].Columns = slices.DeleteFunc(slices.Clone(in.Out), func(column *expr.Expr) bool { return !used[column.ID] })
 	}
 	for _, key := range op.Keys {

@@ -9,14 +9,14 @@ import (
 )
 
 func (r *runner) scan(ctx context.Context, n *plan.Node, op *plan.Scan, c consumer) error {
-	spec := op.Spec
+	spec, env := op.Spec, r.Scan
 	for _, h := range c.hints {
-		h.narrow(&spec)
+		h.narrow(&spec, &env)
 	}
 	mem.CalmCollector()
 	var scan *inputformat.Scan
 	err := r.timed(n, func() (err error) {
-		scan, err = inputformat.Open(ctx, r.Scan, &spec)
+		scan, err = inputformat.Open(ctx, env, &spec)
 		return err
 	})
 	if err != nil {

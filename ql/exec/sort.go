@@ -6,9 +6,9 @@ import (
 
 	"hq/ops"
 	"hq/ops/order"
-	"hq/ops/window"
 	"hq/ql/plan"
 	"hq/vector/expr"
+	"hq/vector/types"
 )
 
 // sortInput is the columns that go into a sort.
@@ -26,14 +26,13 @@ func (s *sortInput) keys(keys []plan.SortKey) (result []order.Key) {
 	return result
 }
 
-// sorted sorts the input of n. Rows that tie in the first together keys come in one morsel.
-func (r *runner) sorted(ctx context.Context, n *plan.Node, input sortInput, keys []order.Key, top int64, together int) (rows ops.Source, err error) {
-	sort := ops.NewSort(&r.nodes[n].Env, expr.Types(input.columns), keys, top)
-	if err := r.fill(ctx, sort, n.In[0], consumer{}.through(n, r.project(n.In[0].Out, input.columns))); err != nil {
+// sorted fills a sort from the input of n.
+func (r *runner) sorted(ctx context.Context, n *plan.Node, sort *ops.Sort, input sortInput, hints []hint) (rows ops.Source, err error) {
+	if err := r.fill(ctx, sort, n.In[0], consumer{hints: hints}.through(n, r.project(n.In[0].Out, input.columns))); err != nil {
 		return nil, err
 	}
 	err = r.timed(n, func() (err error) {
-		rows, err = sort.Result(together)
+		rows, err = sort.Result(ctx)
 		return err
 	})
 	return rows, err
@@ -42,33 +41,21 @@ func (r *runner) sorted(ctx context.Context, n *plan.Node, input sortInput, keys
 func (r *runner) sort(ctx context.Context, n *plan.Node, op *plan.Sort, c consumer) error {
 	input := sortInput{slices.Clone(n.Out)}
 	keys := input.keys(op.Keys)
-	rows, err := r.sorted(ctx, n, input, keys, op.Top, 0)
+	sort := ops.NewSort(&r.nodes[n].Env, expr.Types(input.columns), ops.SortSpec{Keys: keys, Top: op.Top})
+	var hints []hint
+	if op.Top > 0 && len(op.Keys) > 0 && comparesAsItSorts(op.Keys[0].Expr) {
+		hints = []hint{{column: op.Keys[0].Expr.ID, top: &topRows{sort, op.Keys[0]}}}
+	}
+	rows, err := r.sorted(ctx, n, sort, input, hints)
 	if err != nil {
 		return err
 	}
 	return r.read(n, rows, c.through(n, ops.Pick(indexes(0, len(n.Out)))))
 }
 
-func (r *runner) window(ctx context.Context, n *plan.Node, op *plan.Window, c consumer) error {
-	kept := n.Out[:len(n.Out)-len(op.Calls)]
-	var partitionBy []plan.SortKey
-	for _, e := range op.PartitionBy {
-		partitionBy = append(partitionBy, plan.SortKey{Expr: e, NullsFirst: true})
-	}
-	if len(partitionBy) == 0 {
-		partitionBy = []plan.SortKey{{Expr: expr.Bool(true)}}
-	}
-	input := sortInput{slices.Clone(kept)}
-	spec := &window.Spec{PartitionBy: input.keys(partitionBy), OrderBy: input.keys(op.OrderBy)}
-	for _, call := range op.Calls {
-		spec.Calls = append(spec.Calls, window.Call{
-			Expr: call.Call, FirstArg: len(input.columns), Distinct: call.Distinct, IgnoreNulls: call.IgnoreNulls, Frame: call.Frame,
-		})
-		input.columns = append(input.columns, call.Call.Args...)
-	}
-	rows, err := r.sorted(ctx, n, input, slices.Concat(spec.PartitionBy, spec.OrderBy), 0, len(partitionBy))
-	if err != nil {
-		return err
-	}
-	return r.read(n, ops.Window(&r.nodes[n].Env, spec, len(kept), rows), c)
+// comparesAsItSorts reports whether e is a column whose comparisons agree with its order, as those of NaN do not.
+func comparesAsItSorts(e *expr.Expr) bool {
+	kind := e.Type.Kind
+	return e.Kind == expr.KindColumn && (e.Type.IsInteger() ||
+		kind == types.KindDecimal || kind == types.KindString || kind == types.KindDate || kind == types.KindTimestamp)
 }

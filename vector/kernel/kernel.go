@@ -50,3 +50,6 @@ func setBitsGo(dst []uint32, words []uint64) int {
 	}
 	return n
 }
+
+// A Runner runs task(0) to task(n-1), perhaps side by side, and returns the first error.
+type Runner func(n int, task func(i int) error) error
