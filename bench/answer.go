@@ -25,6 +25,7 @@ const (
 	textCell
 	exactCell // an integer or a decimal
 	approximateCell
+	printedCell // of a type that is not known
 )
 
 // A cell is a value in a form that both engines' types can take.
@@ -79,26 +80,45 @@ func compareCells(a, b cell) int {
 
 func compareRows(a, b []cell) int { return slices.CompareFunc(a, b, compareCells) }
 
-// agree returns an error unless hq's answer to a query is DuckDB's, up to rounding and the order of ties.
-func agree(query string, hq, duck *answer) error {
-	if len(hq.Rows) != len(duck.Rows) {
-		return fmt.Errorf("hq gives %d rows, and DuckDB %d", len(hq.Rows), len(duck.Rows))
+// takeTypes gives printed values the types that the columns of another answer have.
+func (a *answer) takeTypes(typed *answer) {
+	for c := range typed.Columns {
+		model := cell{Kind: textCell}
+		if i := slices.IndexFunc(typed.Rows, func(row []cell) bool { return row[c].Kind != nullCell }); i >= 0 {
+			model = typed.Rows[i][c]
+		}
+		for _, row := range a.Rows {
+			if c < len(row) && row[c].Kind == printedCell {
+				row[c] = cell{Kind: model.Kind, Text: strings.TrimSuffix(row[c].Text, " 00:00:00"), Scale: model.Scale}
+				if _, isNumber := new(big.Rat).SetString(row[c].Text); model.Kind == exactCell && !isNumber {
+					row[c].Kind = textCell
+				}
+			}
+		}
 	}
-	order := orderOf(query, duck.Columns)
+}
+
+// agree returns an error unless a peer's answer to a query is hq's, up to rounding and the order of ties.
+func agree(query string, hq, peer *answer) error {
+	if len(hq.Rows) != len(peer.Rows) {
+		return fmt.Errorf("hq gives %d rows, and it %d", len(hq.Rows), len(peer.Rows))
+	}
+	peer.takeTypes(hq)
+	order := orderOf(query, hq.Columns)
 	tie := func(a, b []cell) bool {
 		return !slices.ContainsFunc(order.keys, func(key int) bool { return key >= len(a) || compareCells(a[key], b[key]) != 0 })
 	}
-	for from, to := 0, 0; from < len(duck.Rows); from = to {
-		for to < len(duck.Rows) && tie(duck.Rows[to], duck.Rows[from]) {
+	for from, to := 0, 0; from < len(peer.Rows); from = to {
+		for to < len(peer.Rows) && tie(peer.Rows[to], peer.Rows[from]) {
 			to++
 		}
 		ours := slices.SortedFunc(slices.Values(hq.Rows[from:to]), compareRows)
-		theirs := slices.SortedFunc(slices.Values(duck.Rows[from:to]), compareRows)
+		theirs := slices.SortedFunc(slices.Values(peer.Rows[from:to]), compareRows)
 		// LIMIT may take any of the rows that tie for the last place. A lone row must match all the same.
 		anyWillDo := order.complete && to == order.limit && to-from > 1
 		for i := range ours {
 			if compareRows(ours[i], theirs[i]) != 0 && !(anyWillDo && tie(ours[i], theirs[i])) {
-				return fmt.Errorf("near row %d hq gives %v, and DuckDB %v", from+i+1, ours[i], theirs[i])
+				return fmt.Errorf("near row %d hq gives %v, and it %v", from+i+1, ours[i], theirs[i])
 			}
 		}
 	}
@@ -115,14 +135,41 @@ type ordering struct {
 var (
 	orderClause = regexp.MustCompile(`(?is)^.*\border\s+by\s+(.*?)(?:\s+limit\s+(\d+))?\s*$`)
 	parentheses = regexp.MustCompile(`\([^()]*\)`)
-	plainKey    = regexp.MustCompile(`(?i)^\s*(?:\w+\.)?"?(\w+)"?(?:\s+(?:asc|desc))?(?:\s+nulls\s+\w+)?\s*$`)
+	plainKey    = regexp.MustCompile(`(?i)^\s*(?:\w+\.)?["\x60]?(\w+)["\x60]?(?:\s+(?:asc|desc))?(?:\s+nulls\s+\w+)?\s*$`)
+	direction   = regexp.MustCompile(`(?i)(\bdesc)?(\s+nulls\s+\w+)?\s*$`)
 )
 
-func orderOf(query string, columns []string) ordering {
+// outermost blots out all that is in parentheses, and keeps the length.
+func outermost(query string) string {
 	for parentheses.MatchString(query) {
-		query = parentheses.ReplaceAllString(query, "#")
+		query = parentheses.ReplaceAllStringFunc(query, func(inner string) string { return strings.Repeat("#", len(inner)) })
 	}
-	clause := orderClause.FindStringSubmatch(query)
+	return query
+}
+
+// withHiveNullOrder spells out that NULL is the greatest value in each key of a query's last ORDER BY.
+func withHiveNullOrder(query string) string {
+	blotted := outermost(query)
+	clause := orderClause.FindStringSubmatchIndex(blotted)
+	if clause == nil {
+		return query
+	}
+	var keys []string
+	at := clause[2]
+	for key := range strings.SplitSeq(blotted[at:clause[3]], ",") {
+		text := query[at : at+len(key)]
+		if said := direction.FindStringSubmatch(key); said[2] == "" && said[1] == "" {
+			text += " NULLS LAST"
+		} else if said[2] == "" {
+			text += " NULLS FIRST"
+		}
+		keys, at = append(keys, text), at+len(key)+1
+	}
+	return query[:clause[2]] + strings.Join(keys, ",") + query[clause[3]:]
+}
+
+func orderOf(query string, columns []string) ordering {
+	clause := orderClause.FindStringSubmatch(outermost(query))
 	if clause == nil {
 		return ordering{}
 	}

@@ -42,9 +42,13 @@ type column struct{ name, kind string }
 
 // A fileFormat is how each engine declares files.
 type fileFormat struct {
-	hive        string
-	copyOptions string // with which DuckDB writes them; if empty, hq does
-	nearest     string // for a format that DuckDB cannot read, the one that it reads instead
+	hive    string
+	layout  string // what a reader must know; formats that differ in codec or writer share one
+	nearest string // the format for a peer that cannot read this one
+	gzip    bool
+
+	// Who writes the files: DuckDB with these options, or pyarrow with this codec, or else hq.
+	copyOptions, pyarrowCodec string
 }
 
 const (
@@ -56,14 +60,18 @@ const (
 )
 
 var fileFormats = map[string]fileFormat{
-	"text":         {hive: hiveDelimited + "STORED AS TEXTFILE", copyOptions: "format csv, " + duckDelimited},
-	"parquet":      {hive: "STORED AS PARQUET", copyOptions: "format parquet, compression snappy"},
-	"sequencefile": {hive: hiveDelimited + "STORED AS SEQUENCEFILE", nearest: "text"},
-	"orc":          {hive: "STORED AS ORC", nearest: "parquet"},
-	"rcfile":       {hive: "STORED AS RCFILE", nearest: "text"},
-	"avro":         {hive: "STORED AS AVRO", nearest: "text"},
-	"json":         {hive: "STORED AS JSONFILE"},
-	"csv":          {hive: hiveCSV},
+	"parquet":      {hive: "STORED AS PARQUET", layout: "parquet", copyOptions: "format parquet, compression snappy"},
+	"parquet-zstd": {hive: "STORED AS PARQUET", layout: "parquet", copyOptions: "format parquet, compression zstd"},
+	"pyarrow":      {hive: "STORED AS PARQUET", layout: "parquet", pyarrowCodec: "snappy"},
+	"pyarrow-zstd": {hive: "STORED AS PARQUET", layout: "parquet", pyarrowCodec: "zstd"},
+	"text":         {hive: hiveDelimited + "STORED AS TEXTFILE", layout: "text", copyOptions: "format csv, " + duckDelimited},
+	"text-gzip":    {hive: hiveDelimited + "STORED AS TEXTFILE", layout: "text", gzip: true, copyOptions: "format csv, compression gzip, " + duckDelimited},
+	"sequencefile": {hive: hiveDelimited + "STORED AS SEQUENCEFILE", layout: "sequencefile", nearest: "text"},
+	"orc":          {hive: "STORED AS ORC", layout: "orc", nearest: "parquet"},
+	"rcfile":       {hive: "STORED AS RCFILE", layout: "rcfile", nearest: "text"},
+	"avro":         {hive: "STORED AS AVRO", layout: "avro", nearest: "text"},
+	"json":         {hive: "STORED AS JSONFILE", layout: "json"},
+	"csv":          {hive: hiveCSV, layout: "csv"},
 }
 
 // spell joins columns, each in a form that takes its name and its type.
@@ -80,14 +88,24 @@ func (t table) named(name string) table {
 	return t
 }
 
+// inHiveTypes returns columns with their types as Hive spells them.
+func inHiveTypes(columns []column) []column {
+	columns = slices.Clone(columns)
+	for i, c := range columns {
+		if c.kind == "VARCHAR" {
+			columns[i].kind = "STRING"
+		}
+	}
+	return columns
+}
+
 // inHQ returns the statement that declares the table over a directory.
 func (t table) inHQ(format, directory string) string {
-	schema := "(" + spell("%s %s", t.columns) + ")"
+	schema := "(" + spell("`%s` %s", inHiveTypes(t.columns)) + ")"
 	if len(t.dividers) > 0 {
-		schema += " PARTITIONED BY (" + spell("%s %s", t.dividers) + ")"
+		schema += " PARTITIONED BY (" + spell("`%s` %s", inHiveTypes(t.dividers)) + ")"
 	}
-	schema = strings.ReplaceAll(schema, "VARCHAR", "STRING")
-	return fmt.Sprintf("CREATE EXTERNAL TABLE %s %s %s LOCATION %s", t.name, schema, fileFormats[format].hive, hiveString(directory))
+	return fmt.Sprintf("CREATE EXTERNAL TABLE `%s` %s %s LOCATION %s", t.name, schema, fileFormats[format].hive, hiveString(directory))
 }
 
 // declareInHQ returns the statements that make the table's files, partitions included, ready to query.
@@ -96,29 +114,34 @@ func (t table) declareInHQ(format, directory string) []string {
 	var view []string
 	if format == "csv" { // whose columns are all strings
 		stored.name += "_csv"
-		casts := strings.ReplaceAll(spell("CAST(%[1]s AS %[2]s) AS %[1]s", slices.Concat(t.columns, t.dividers)), "VARCHAR", "STRING")
-		view = []string{fmt.Sprintf("CREATE VIEW %s AS SELECT %s FROM %s", t.name, casts, stored.name)}
+		casts := spell("CAST(`%[1]s` AS %[2]s) AS `%[1]s`", inHiveTypes(slices.Concat(t.columns, t.dividers)))
+		view = []string{fmt.Sprintf("CREATE VIEW `%s` AS SELECT %s FROM `%s`", t.name, casts, stored.name)}
 	}
-	statements := []string{stored.inHQ(format, directory)}
+	texts := []string{stored.inHQ(format, directory)}
 	if len(t.dividers) > 0 {
-		statements = append(statements, "MSCK REPAIR TABLE "+stored.name)
+		texts = append(texts, "MSCK REPAIR TABLE `"+stored.name+"`")
 	}
-	return append(statements, view...)
+	return append(texts, view...)
 }
 
 // inDuckDB is inHQ for DuckDB, which is given the schema too, so that it sniffs nothing.
 func (t table) inDuckDB(format, directory string) string {
-	return fmt.Sprintf("CREATE VIEW %s AS SELECT %s FROM %s", t.name, spell("%[1]s", slices.Concat(t.columns, t.dividers)), t.reader(format, directory, "|"))
+	columns := "*"
+	if len(t.dividers) > 0 { // which DuckDB would put in order of name
+		columns = spell(`"%[1]s"`, slices.Concat(t.columns, t.dividers))
+	}
+	return fmt.Sprintf(`CREATE VIEW "%s" AS SELECT %s FROM %s`, t.name, columns, t.reader(format, directory, "|"))
 }
 
 func (t table) reader(format, directory, delimiter string) string {
-	files := duckString(directory + strings.Repeat("/*", 1+len(t.dividers)))
+	files := duckString(directory + strings.Repeat("/[!._]*", 1+len(t.dividers)))
 	if len(t.dividers) > 0 {
-		files += ", hive_partitioning = true, hive_types = {" + spell("%s: '%s'", t.dividers) + "}"
+		files += ", hive_partitioning = true, hive_types = {" + spell(`"%s": '%s'`, t.dividers) + "}"
 	} else {
 		files += ", hive_partitioning = false"
 	}
-	switch columns := spell("%s: '%s'", t.columns); format {
+	columns := spell(`"%s": '%s'`, t.columns)
+	switch fileFormats[format].layout {
 	case "parquet":
 		return "read_parquet(" + files + ")"
 	case "json":
@@ -127,7 +150,7 @@ func (t table) reader(format, directory, delimiter string) string {
 		return fmt.Sprintf(`read_csv(%s, auto_detect = false, header = false, quote = '"', escape = '"', columns = {%s})`, files, columns)
 	}
 	return fmt.Sprintf(`read_csv(%s, auto_detect = false, delim = '%s', header = false, quote = '', escape = '', nullstr = '\N', columns = {%s})`,
-		files, delimiter, spell("%s: '%s'", t.columns))
+		files, delimiter, columns)
 }
 
 // copyTo has DuckDB write the rows of a table or a query as the one file of a new directory.

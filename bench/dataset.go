@@ -3,9 +3,11 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -13,8 +15,9 @@ import (
 // A dataset is tables that can be had in any format. It starts as Snappy Parquet, and each other
 // format is made from that when it is first wanted.
 type dataset struct {
-	name, suite string
-	tables      []table
+	name   string
+	tables []table
+	given  string // the directory of Parquet, if it is the user's
 	// generate has DuckDB write a directory of Snappy Parquet for each table.
 	generate func(w *worker, directory string) error
 }
@@ -22,31 +25,53 @@ type dataset struct {
 // files returns the directory that has a directory for each table in a format.
 func (d *dataset) files(o *options, format string) (string, error) {
 	name, f := filepath.Join(d.name, format), fileFormats[format]
-	if format == baseFormat {
+	if format == baseFormat && d.given != "" {
+		return d.given, nil
+	} else if format == baseFormat {
 		return cached(o, name, "DuckDB", d.generate)
 	}
 	source, err := d.files(o, baseFormat)
 	if err != nil {
 		return "", err
 	}
-	if f.copyOptions == "" {
-		return cached(o, name, "hq", func(w *worker, directory string) error { return d.insertAll(w, source, format, directory) })
-	}
-	return cached(o, name, "DuckDB", func(w *worker, directory string) error {
-		return d.eachFile(source, directory, func(from, to string) error {
-			return w.exec(copyStatement("(FROM read_parquet("+duckString(from)+", hive_partitioning = false))", to, f.copyOptions))
+	switch {
+	case f.copyOptions != "":
+		return cached(o, name, "DuckDB", func(w *worker, directory string) error {
+			return d.eachFile(source, directory, func(from, to string) error { return w.exec(f.conversion(from, to)) })
 		})
-	})
+	case f.pyarrowCodec != "":
+		return cached(o, name, pyarrowWorker, func(w *worker, directory string) error {
+			return d.eachFile(source, directory, func(from, to string) error {
+				_, err := w.do(request{Rewrite: &rewrite{Source: from, Target: to, Codec: f.pyarrowCodec}})
+				return err
+			})
+		})
+	}
+	return cached(o, name, "hq", func(w *worker, directory string) error { return d.insertAll(w, source, format, directory) })
+}
+
+// conversion returns DuckDB's statement that copies a file of Parquet to the format.
+func (f fileFormat) conversion(from, to string) string {
+	rows := "(FROM read_parquet(" + duckString(from) + ", hive_partitioning = false))"
+	if !f.gzip {
+		return copyStatement(rows, to, f.copyOptions)
+	}
+	// No engine can split a gzip file, so a table of them has many.
+	pieces := ", file_size_bytes '64MB', file_extension 'gz', overwrite_or_ignore, filename_pattern " + duckString(filepath.Base(to)+"_{i}")
+	return copyStatement(rows, filepath.Dir(to), f.copyOptions+pieces)
 }
 
 // insertAll has hq write the tables in a format.
 func (d *dataset) insertAll(w *worker, source, format, directory string) error {
-	statements := []string{"SET orc.compress=SNAPPY", "SET hive.exec.dynamic.partition.mode=nonstrict"}
-	for _, t := range d.tables {
-		statements = append(statements, t.named(t.name+"_source").declareInHQ(baseFormat, filepath.Join(source, t.name))...)
-		statements = append(statements, t.inHQ(format, filepath.Join(directory, t.name)), fmt.Sprintf("INSERT INTO %s SELECT * FROM %[1]s_source", t.name))
+	texts := []string{
+		"SET orc.compress=SNAPPY", "SET hive.exec.dynamic.partition.mode=nonstrict",
+		"SET hive.exec.max.dynamic.partitions=1000000", "SET hive.exec.max.dynamic.partitions.pernode=1000000",
 	}
-	return w.exec(statements...)
+	for _, t := range d.tables {
+		texts = append(texts, t.named(t.name+"_source").declareInHQ(baseFormat, filepath.Join(source, t.name))...)
+		texts = append(texts, t.inHQ(format, filepath.Join(directory, t.name)), fmt.Sprintf("INSERT INTO `%s` SELECT * FROM `%[1]s_source`", t.name))
+	}
+	return w.exec(texts...)
 }
 
 // eachFile visits the files of the tables under one directory, each with a path like its own under another.
@@ -87,6 +112,9 @@ func dataFiles(directory string) (files []string, err error) {
 	return files, err
 }
 
+// sharedType matches the types that every engine has.
+var sharedType = regexp.MustCompile(`^(BOOLEAN|TINYINT|SMALLINT|INTEGER|BIGINT|FLOAT|DOUBLE|DECIMAL\([\d,]+\)|VARCHAR|DATE|TIMESTAMP)$`)
+
 // discover takes the tables from the Snappy Parquet: their columns from a file, and their partition
 // columns, as strings, from its path.
 func (d *dataset) discover(o *options) error {
@@ -118,45 +146,83 @@ func (d *dataset) discover(o *options) error {
 			return err
 		}
 		for _, row := range rows {
+			if !sharedType.MatchString(row[1].Text) {
+				return fmt.Errorf("%s.%s has the type %s, so the script's set-up must declare the table instead", t.name, row[0].Text, row[1].Text)
+			}
 			t.columns = append(t.columns, column{name: row[0].Text, kind: row[1].Text})
 		}
 		d.tables = append(d.tables, t)
 	}
+	if len(d.tables) == 0 {
+		return fmt.Errorf("%s has no directory of Parquet files", directory)
+	}
 	return nil
 }
 
-// declare returns the statements that declare the tables in a format. In place of a format that
-// DuckDB cannot read, it gets the nearest one.
-func (d *dataset) declare(o *options, format string) (setup [engineCount][]string, err error) {
-	theirFormat := format
-	if nearest := fileFormats[format].nearest; nearest != "" {
-		theirFormat = nearest
+// formatsRead lists what the engines read while hq reads some formats.
+func formatsRead(o *options, formats ...string) (read []string) {
+	for _, format := range formats {
+		for _, e := range o.engines() {
+			read = append(read, engineKinds[e].formatFor(format))
+		}
 	}
-	ours, err := d.files(o, format)
-	if err != nil {
-		return setup, err
-	}
-	theirs, err := d.files(o, theirFormat)
-	for _, t := range d.tables {
-		setup[hq] = append(setup[hq], t.declareInHQ(format, filepath.Join(ours, t.name))...)
-		setup[duck] = append(setup[duck], t.inDuckDB(theirFormat, filepath.Join(theirs, t.name)))
-	}
-	return setup, err
+	return slices.Compact(slices.Sorted(slices.Values(read)))
 }
 
-// runInFormats runs a script on each of the chosen formats.
-func (d *dataset) runInFormats(o *options, queries *script) error {
+// runInFormats runs a suite on each of the chosen formats.
+func (d *dataset) runInFormats(o *options, s suite) error {
 	var failures []error
-	for _, format := range o.formats {
-		s := suite{title: fmt.Sprintf("%s at scale %g, %s", d.suite, o.scale, format), cases: slices.Clone(queries.cases)}
-		var err error
-		if s.setup, err = d.declare(o, format); err != nil {
+	for i, format := range o.formats {
+		if err := d.prepare(o, &s, format); err != nil {
 			return err
 		}
-		for e := range s.setup {
-			s.setup[e] = append(s.setup[e], queries.setup[e]...)
-		}
 		failures = append(failures, s.run(o))
+		for _, read := range formatsRead(o, format) {
+			if o.discard && read != baseFormat && !slices.Contains(formatsRead(o, o.formats[i+1:]...), read) {
+				failures = append(failures, os.RemoveAll(filepath.Join(o.cache, d.name, read)))
+			}
+		}
 	}
 	return errors.Join(failures...)
+}
+
+// prepare makes the files of a format, and has the suite declare them.
+func (d *dataset) prepare(o *options, s *suite, format string) error {
+	s.format, s.declarations = format, [engineCount][]request{}
+	for _, read := range formatsRead(o, format) {
+		directory, err := d.files(o, read)
+		if err == nil && !o.checkOnly {
+			err = warm(directory)
+		}
+		if err != nil {
+			return err
+		}
+		for _, e := range o.engines() {
+			for _, t := range d.tables {
+				if engineKinds[e].formatFor(format) == read {
+					s.declarations[e] = append(s.declarations[e], t.declare(e, read, filepath.Join(directory, t.name))...)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// warm reads files into the OS's cache, so that the first engine to want them does not pay for all.
+func warm(directory string) error {
+	paths, err := dataFiles(directory)
+	if err != nil {
+		return err
+	}
+	for _, path := range paths {
+		file, err := os.Open(filepath.Join(directory, path))
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(io.Discard, file)
+		if err := errors.Join(err, file.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -18,8 +18,11 @@ import (
 	"hq/formats"
 	"hq/ql"
 	"hq/vector"
+	"hq/vector/mem"
 	"hq/vector/types"
 )
+
+const memoryLimit = "hq.memory.limit"
 
 type hqEngine struct {
 	engine  *ql.Engine
@@ -38,8 +41,12 @@ func openHQ(config engineConfig) (engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &hqEngine{engine: e, session: e.NewSession()}, nil
+	session := e.NewSession()
+	mem.LimitHeap(session.MemoryLimit()) // as the command does
+	return &hqEngine{engine: e, session: session}, nil
 }
+
+func (e *hqEngine) version() string { return "" }
 
 func (e *hqEngine) Close() error { return errors.Join(e.session.Close(), e.engine.Close()) }
 
@@ -63,14 +70,16 @@ func (e *hqEngine) run(ctx context.Context, r *request, result *answer) error {
 			}
 			return nil
 		}
+		next := 0 // the row to keep, counted from the start of the batch
 		out.Batch = func(b *vector.Batch) error {
-			for i := range b.N {
+			for ; next < b.N; next += max(1, r.Every) {
 				row := make([]cell, len(b.Cols))
 				for c, column := range b.Cols {
-					row[c] = hqCell(column.Type, column.Value(i))
+					row[c] = hqCell(column.Type, column.Value(next))
 				}
 				result.Rows = append(result.Rows, row)
 			}
+			next -= b.N
 			return nil
 		}
 	}
@@ -94,7 +103,12 @@ func hqCell(t *types.Type, v types.Value) cell {
 	return cell{Kind: textCell, Text: string(types.AppendValue(nil, t, v))}
 }
 
-type duckEngine struct{ *sql.DB }
+type duckEngine struct {
+	*sql.DB
+	release string
+}
+
+func (e duckEngine) version() string { return e.release }
 
 func openDuckDB(config engineConfig) (engine, error) {
 	db, err := sql.Open("duckdb", "")
@@ -104,7 +118,9 @@ func openDuckDB(config engineConfig) (engine, error) {
 	db.SetMaxOpenConns(1)
 	_, err = db.Exec(fmt.Sprintf(`SET threads = %d; SET temp_directory = %s; SET autoinstall_known_extensions = false;
 		SET default_null_order = 'nulls_last_on_asc_first_on_desc'`, config.Threads, duckString(config.Scratch)))
-	return duckEngine{db}, err
+	e := duckEngine{DB: db}
+	err = errors.Join(err, db.QueryRow("SELECT ltrim(version(), 'v')").Scan(&e.release))
+	return e, err
 }
 
 // run leaves a result that is not wanted in DuckDB's own memory, so no conversion to Go is timed.

@@ -61,7 +61,7 @@ func runFunctions(o *options) error {
 		return err
 	}
 	directory = filepath.Join(directory, "t")
-	s := suite{title: fmt.Sprintf("functions on %d rows", rows)}
+	s := suite{name: "functions"}
 	s.setup[hq] = []string{fmt.Sprintf("CREATE EXTERNAL TABLE t (%s) STORED AS PARQUET LOCATION %s", strings.Join(declared, ", "), hiveString(directory))}
 	s.setup[duck] = []string{table{name: "t"}.inDuckDB("parquet", directory)}
 	if s.cases, err = functionCases(); err != nil {

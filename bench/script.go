@@ -32,14 +32,14 @@ func parseScript(text string) (*script, error) {
 	inSetup := false
 	for i, match := range headings {
 		name, named, statements := match[1], match[2], splitStatements(bodies[i+1])
-		engines := []int{hq}
+		engines := []int{hq, limitedHQ, hive}
 		if named != "" {
 			var err error
 			if engines, err = enginesNamed(splitList(named)); err != nil {
 				return nil, err
 			}
 		} else if inSetup = name == ""; !inSetup {
-			s.cases = append(s.cases, benchCase{name: name})
+			s.cases, engines = append(s.cases, benchCase{name: name}), engines[:1]
 		}
 		for _, e := range engines {
 			switch {

@@ -22,15 +22,15 @@ func runStartup(o *options) error {
 	if o.checkOnly {
 		runs = 1
 	}
-	var figures [2]figure
+	var figures [engineCount]figure
 	var failure error
 	for run := 0; run < runs && failure == nil; run++ {
 		for e, command := range commands {
 			failure = errors.Join(failure, startOnce(o, command, &figures[e]))
 		}
 	}
-	report := newReport(o, "start-up")
-	report.add("select 1", figures, "agree", failure)
+	report := newReport(o, "startup", "", []int{hq, duck})
+	report.add("select 1", &figures, "agree", failure)
 	return report.finish()
 }
 

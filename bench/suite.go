@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,91 +11,116 @@ import (
 	"time"
 )
 
-// A suite is statements that both engines run in turn.
+// A suite is statements that the engines run in turn.
 type suite struct {
-	title string
-	setup [2][]string
-	cases []benchCase
+	name, format string
+	script
+	declarations [engineCount][]request // declare the tables, before the script's set-up
+	untimed      []int                  // engines that only check the answers
 }
 
 // A benchCase is one task, as each engine spells it.
 type benchCase struct {
 	name      string
-	sql       [2]string // DuckDB's is empty if it has no twin
-	unchecked bool      // the twins do the same work, but their answers differ by definition
+	sql       [engineCount]string // empty for an engine that has no twin
+	unchecked bool                // the twins do the same work, but their answers differ by definition
+	// If every is not zero, hq's answer is its first row and each that many rows later, and the twin gives only those.
+	every int
 
 	// For a statement that writes: the directory that each engine fills, and a query by which DuckDB
 	// reads a directory back.
-	outputs  [2]string
+	outputs  [engineCount]string
 	readBack func(directory string) string
 	// prints says that the rows are printed instead: to a file in the output directory when they are
 	// checked, and to the null device when timed. DuckDB's statement has printTarget for the place.
 	prints bool
 }
 
-const printTarget = "{target}"
-
-// A figure is the best that an engine did on a case.
-type figure struct {
-	wall, cpu time.Duration
-	peak      int64
-}
-
-func (f *figure) add(r *response) {
-	if f.wall == 0 {
-		f.wall, f.cpu = r.Wall, r.CPU
-	}
-	f.wall, f.cpu, f.peak = min(f.wall, r.Wall), min(f.cpu, r.CPU), r.Peak
-}
+const (
+	printTarget = "{target}"
+	// longRun is a time beside which warming up and noise are small, so that one run of it will do.
+	longRun = 2 * time.Second
+)
 
 // A contest is a suite being run.
 type contest struct {
 	*options
-	workers [2]*worker
+	*suite
+	engines []int // hq first
+	workers [engineCount]*worker
 }
 
 func (s *suite) run(o *options) error {
-	if len(o.only) > 0 {
-		s.cases = slices.DeleteFunc(s.cases, func(c benchCase) bool { return !slices.Contains(o.only, c.name) })
+	cases := slices.DeleteFunc(slices.Clone(s.cases), func(c benchCase) bool { return len(o.only) > 0 && !slices.Contains(o.only, c.name) })
+	if len(cases) == 0 {
+		return fmt.Errorf("%s: no case is called %s", s.name, strings.Join(o.only, " or "))
 	}
-	if len(s.cases) == 0 {
-		return fmt.Errorf("%s: no case is called %s", s.title, strings.Join(o.only, " or "))
+	c := contest{options: o, suite: s}
+	for _, e := range o.engines() {
+		if slices.ContainsFunc(cases, func(task benchCase) bool { return task.sql[e] != "" }) {
+			c.engines = append(c.engines, e)
+		}
 	}
-	c := contest{options: o}
-	for e, name := range []string{"hq", "DuckDB"} {
-		w, err := startWorker(name, o)
-		if err != nil {
-			return err
+	defer func() {
+		for e := range c.workers {
+			c.stop(e)
 		}
-		defer w.close()
-		if err := w.exec(s.setup[e]...); err != nil {
-			return err
-		}
-		c.workers[e] = w
+	}()
+	if err := c.start(hq); err != nil {
+		return err
 	}
 	if o.profile != "" {
 		if _, err := c.workers[hq].do(request{Profile: o.profile}); err != nil {
 			return err
 		}
 	}
-	report := newReport(o, s.title)
-	for _, task := range s.cases {
-		if o.alone {
-			task.sql[duck] = ""
-		}
-		note, err := c.check(&task)
-		var figures [2]figure
+	report := newReport(o, s.name, s.format, slices.DeleteFunc(slices.Clone(c.engines), c.onlyChecks))
+	for _, task := range cases {
+		var figures [engineCount]figure
+		note, err := c.check(&task, &figures)
 		if err == nil && !o.checkOnly {
-			figures, err = c.time(&task)
+			err = c.time(&task, &figures)
 		}
-		report.add(task.name, figures, note, err)
+		report.add(task.name, &figures, note, err)
 	}
 	return report.finish()
 }
 
-// once runs a case in one engine.
+func (c *contest) onlyChecks(e int) bool { return slices.Contains(c.untimed, e) }
+
+// start starts an engine and sets it up, unless it is running.
+func (c *contest) start(e int) error {
+	if c.workers[e] != nil {
+		return nil
+	}
+	w, err := startWorker(engineKinds[e].name, c.options)
+	if err != nil {
+		return err
+	}
+	if err := w.doAll(append(slices.Clone(c.declarations[e]), statements(c.setup[e]...)...)); err != nil {
+		w.close()
+		return err
+	}
+	c.workers[e] = w
+	return nil
+}
+
+func (c *contest) stop(e int) {
+	if c.workers[e] != nil {
+		c.workers[e].close()
+		c.workers[e] = nil
+	}
+}
+
+// once runs a case in one engine, which it starts again if an earlier case ended its process.
 func (c *contest) once(task *benchCase, e int, r request) (*response, error) {
-	r.SQL, r.Timeout = task.sql[e], c.timeout
+	if err := c.start(e); err != nil {
+		return nil, err
+	}
+	r.SQL, r.Every, r.Timeout = task.sql[e], task.every, c.timeout
+	if engineKinds[e].otherNullOrder {
+		r.SQL = withHiveNullOrder(r.SQL)
+	}
 	if directory := task.outputs[e]; directory != "" {
 		if err := errors.Join(os.RemoveAll(directory), os.MkdirAll(directory, 0o755)); err != nil {
 			return nil, err
@@ -108,50 +132,96 @@ func (c *contest) once(task *benchCase, e int, r request) (*response, error) {
 		}
 		r.SQL = strings.Replace(r.SQL, printTarget, duckString(r.PrintTo), 1)
 	}
-	return c.workers[e].do(r)
+	reply, err := c.workers[e].do(r)
+	if errors.Is(err, errEnded) {
+		c.stop(e)
+	}
+	return reply, err
 }
 
-// check runs a case in both engines, which also warms them, and compares their answers.
-func (c *contest) check(task *benchCase) (note string, err error) {
-	var answers [2]*answer
-	for e := range answers {
+// blame returns an engine's error if it fails the case. That of a lesser peer is only noted.
+func blame(e int, f *figure, err error) error {
+	if err == nil || engineKinds[e].module == "" {
+		return err
+	}
+	*f = figure{problem: err.Error()}
+	return nil
+}
+
+// check runs a case in each engine, which also warms them, and compares their answers with hq's.
+func (c *contest) check(task *benchCase, figures *[engineCount]figure) (note string, err error) {
+	ours, err := c.answer(task, hq, &figures[hq])
+	if err != nil {
+		return "", err
+	}
+	note = "no twin"
+	for _, e := range c.engines[1:] {
 		if task.sql[e] == "" {
-			return "no twin", nil
+			continue
 		}
-		reply, err := c.once(task, e, request{Collect: true})
-		if err == nil && task.readBack != nil {
+		theirs, err := c.answer(task, e, &figures[e])
+		if err == nil && !task.unchecked {
+			if err = agree(task.sql[hq], ours, theirs); err != nil {
+				err = fmt.Errorf("%s %s: %w", engineKinds[e].name, differs, err)
+			}
+		}
+		if err == nil {
+			note = task.agreement(ours)
+		}
+		if err := blame(e, &figures[e], err); err != nil {
+			return "", err
+		}
+	}
+	return note, nil
+}
+
+func (c *contest) answer(task *benchCase, e int, f *figure) (*answer, error) {
+	reply, err := c.once(task, e, request{Collect: true, ResetPeak: true})
+	if err != nil {
+		return nil, err
+	}
+	if task.readBack != nil {
+		if err = c.start(duck); err == nil {
 			reply, err = c.workers[duck].do(request{SQL: task.readBack(task.outputs[e]), Collect: true})
 		}
 		if err != nil {
-			return "", err
+			return nil, err
 		}
-		answers[e] = &reply.Answer
+	} else if reply.Wall >= longRun && !engineKinds[e].jvm && !c.checkOnly {
+		f.add(reply)
 	}
-	switch {
-	case task.unchecked:
-		return "not compared", nil
-	case task.readBack != nil:
-		ours, theirs := directorySize(task.outputs[hq]), directorySize(task.outputs[duck])
-		note = fmt.Sprintf("agree; hq wrote %.1f MB, %.2f times DuckDB's", float64(ours)/1e6, float64(ours)/float64(theirs))
-		return note, agree("", answers[hq], answers[duck])
-	}
-	return fmt.Sprintf("agree, %d rows", len(answers[hq].Rows)), agree(task.sql[duck], answers[hq], answers[duck])
+	return &reply.Answer, nil
 }
 
-func (c *contest) time(task *benchCase) (figures [2]figure, err error) {
+func (task *benchCase) agreement(ours *answer) string {
+	switch {
+	case task.unchecked:
+		return "not compared"
+	case task.readBack != nil:
+		size, theirs := directorySize(task.outputs[hq]), directorySize(task.outputs[duck])
+		return fmt.Sprintf("agree; hq wrote %.1f MB, %.2f times DuckDB's", float64(size)/1e6, float64(size)/float64(theirs))
+	}
+	return fmt.Sprintf("agree, %d rows", len(ours.Rows))
+}
+
+// time has the engines take turns, each until it has made its runs or a long one.
+func (c *contest) time(task *benchCase, figures *[engineCount]figure) error {
 	for run := range c.runs {
-		for e := range figures {
-			if task.sql[e] == "" {
+		for _, e := range c.engines {
+			f := &figures[e]
+			if task.sql[e] == "" || f.problem != "" || c.onlyChecks(e) || f.wall >= longRun && task.readBack == nil {
 				continue
 			}
 			reply, err := c.once(task, e, request{ResetPeak: run == 0})
-			if err != nil {
-				return figures, err
+			if err == nil {
+				f.add(reply)
 			}
-			figures[e].add(reply)
+			if err := blame(e, f, err); err != nil {
+				return err
+			}
 		}
 	}
-	return figures, nil
+	return nil
 }
 
 func directorySize(directory string) (size int64) {
@@ -166,70 +236,4 @@ func directorySize(directory string) (size int64) {
 		return err
 	})
 	return size
-}
-
-// A report prints a line for each case as it ends.
-type report struct {
-	*options
-	title         string
-	cases, failed int
-	totals        [2]time.Duration
-	logRatios     []float64
-}
-
-const lineFormat = "%-24s %9s %9s %7s %9s %10s %7s %9s  %s\n"
-
-func newReport(o *options, title string) *report {
-	fmt.Fprintf(o.out, "\n%s, %d threads\n", title, o.threads)
-	if !o.checkOnly {
-		fmt.Fprintf(o.out, lineFormat, "", "hq ms", "DuckDB ms", "speed", "hq CPU", "DuckDB CPU", "hq MB", "DuckDB MB", "answers")
-	}
-	return &report{options: o, title: title}
-}
-
-func (r *report) add(name string, figures [2]figure, note string, err error) {
-	r.cases++
-	if err != nil {
-		r.failed++
-		note = "FAILED: " + err.Error()
-	}
-	if err != nil || r.checkOnly {
-		fmt.Fprintf(r.out, "%-24s %s\n", name, note)
-		return
-	}
-	ours, theirs, speed := figures[hq], figures[duck], "-"
-	if theirs.wall > 0 {
-		ratio := float64(theirs.wall) / float64(ours.wall)
-		speed, r.logRatios = fmt.Sprintf("%.2fx", ratio), append(r.logRatios, math.Log(ratio))
-		r.totals[hq] += ours.wall
-		r.totals[duck] += theirs.wall
-	}
-	fmt.Fprintf(r.out, lineFormat, name, millis(ours.wall), millis(theirs.wall), speed,
-		millis(ours.cpu), millis(theirs.cpu), inUnits(float64(ours.peak)/1e6, 0), inUnits(float64(theirs.peak)/1e6, 0), note)
-}
-
-func millis(d time.Duration) string { return inUnits(d.Seconds()*1e3, 1) }
-
-func inUnits(x float64, digits int) string {
-	if x == 0 {
-		return "-"
-	}
-	return fmt.Sprintf("%.*f", digits, x)
-}
-
-func (r *report) finish() error {
-	fmt.Fprintf(r.out, "%d of %d pass", r.cases-r.failed, r.cases)
-	if n := len(r.logRatios); n > 1 {
-		sum := 0.0
-		for _, x := range r.logRatios {
-			sum += x
-		}
-		fmt.Fprintf(r.out, "; hq %s ms and DuckDB %s ms in all; geometric mean speed %.2fx",
-			millis(r.totals[hq]), millis(r.totals[duck]), math.Exp(sum/float64(n)))
-	}
-	fmt.Fprintln(r.out)
-	if r.failed > 0 {
-		return fmt.Errorf("%s: %d of %d cases failed", r.title, r.failed, r.cases)
-	}
-	return nil
 }

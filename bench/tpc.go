@@ -12,13 +12,13 @@ func runTPC(o *options, name string) error {
 	if err != nil {
 		return err
 	}
-	return d.runInFormats(o, queries)
+	return d.runInFormats(o, suite{name: name, script: *queries})
 }
 
 // loadTPC returns TPC-H or TPC-DS, as DuckDB's extension of that name has it.
 func loadTPC(o *options, name string) (*dataset, *script, error) {
 	generator := map[string]string{"tpch": "dbgen", "tpcds": "dsdgen"}[name]
-	d := &dataset{name: fmt.Sprintf("%s-%g", name, o.scale), suite: name}
+	d := &dataset{name: fmt.Sprintf("%s-%g", name, o.scale)}
 	d.generate = func(w *worker, directory string) error {
 		database := filepath.Join(o.scratch, d.name+".duckdb") // on disk, so that any scale fits
 		defer os.Remove(database)

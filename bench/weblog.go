@@ -35,7 +35,7 @@ func weblogDay(day int) string {
 }
 
 func runWeblog(o *options) error {
-	d := &dataset{name: fmt.Sprintf("weblog-%g-seed%d", o.scale, o.seed), suite: "weblog"}
+	d := &dataset{name: fmt.Sprintf("weblog-%g-seed%d", o.scale, o.seed)}
 	d.generate = func(w *worker, directory string) error { return generateWeblog(o, w, directory) }
 	if err := d.discover(o); err != nil {
 		return err
@@ -44,7 +44,7 @@ func runWeblog(o *options) error {
 	if err != nil {
 		return err
 	}
-	return d.runInFormats(o, s)
+	return d.runInFormats(o, suite{name: "weblog", script: *s})
 }
 
 // generateWeblog writes one file for each partition, with its rows in order of time.

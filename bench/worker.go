@@ -2,15 +2,19 @@ package main
 
 import (
 	"context"
+	_ "embed"
 	"encoding/gob"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"regexp"
 	"runtime/debug"
 	"runtime/pprof"
+	"slices"
 	"strconv"
 	"syscall"
 	"time"
@@ -20,9 +24,17 @@ import (
 // That process is this program, with the engine's name in this variable.
 const workerVariable = "HQ_BENCH_WORKER"
 
+// pythonWorker is that process for the engines that Python drives, and for pyarrowWorker.
+//
+//go:embed peers.py
+var pythonWorker string
+
+const pyarrowWorker = "pyarrow"
+
 // An engine runs one statement at a time.
 type engine interface {
 	io.Closer
+	version() string
 	// run runs a statement to its end. It adds the rows to result unless that is nil.
 	run(ctx context.Context, r *request, result *answer) error
 }
@@ -32,19 +44,29 @@ type engineConfig struct {
 	Threads  int
 	Scratch  string
 	Settings map[string]string // of hq
+	Hive     string            // its launcher
 }
 
 type request struct {
 	SQL       string
-	Collect   bool   // return the rows
-	PrintTo   string // a file that takes the rows as hq's command line prints them
-	Timeout   time.Duration
+	Collect   bool          // return the rows
+	Every     int           // of hq's rows, return only one in this many
+	PrintTo   string        // a file that takes the rows as hq's command line prints them
+	Timeout   time.Duration // zero for a statement that is not measured
 	ResetPeak bool
 	Profile   string // a file to which to start writing a CPU profile
+
+	// For peers.py, in place of SQL.
+	Table   *declaration
+	Rewrite *rewrite
 }
+
+// A rewrite has pyarrow copy a file of Parquet.
+type rewrite struct{ Source, Target, Codec string }
 
 type response struct {
 	Err       string
+	Version   string
 	Answer    answer
 	Wall, CPU time.Duration
 	Peak      int64 // bytes of resident memory since the last reset; zero if unknown
@@ -55,8 +77,8 @@ type worker struct {
 	name     string
 	process  *exec.Cmd
 	input    io.Closer
-	requests *gob.Encoder
-	replies  *gob.Decoder
+	requests interface{ Encode(any) error }
+	replies  interface{ Decode(any) error }
 }
 
 func startWorker(name string, o *options) (*worker, error) {
@@ -64,11 +86,18 @@ func startWorker(name string, o *options) (*worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	scratch, err := os.MkdirTemp(o.scratch, name+"-")
-	if err != nil {
+	config := engineConfig{Threads: o.threads, Settings: maps.Clone(o.settings), Hive: o.hiveCLI}
+	if config.Scratch, err = os.MkdirTemp(o.scratch, name+"-"); err != nil {
 		return nil, err
 	}
+	if name == engineKinds[limitedHQ].name {
+		config.Settings[memoryLimit] = o.limit
+	}
 	process := exec.Command(self)
+	inPython := name == pyarrowWorker || slices.ContainsFunc(engineKinds[:], func(k engineKind) bool { return k.name == name && k.module != "" })
+	if inPython {
+		process = exec.Command(o.python, "-c", pythonWorker, name)
+	}
 	process.Env = append(os.Environ(), workerVariable+"="+name, "GOMAXPROCS="+strconv.Itoa(o.threads), "TZ=UTC")
 	process.Stderr = os.Stderr
 	input, inputErr := process.StdinPipe()
@@ -77,7 +106,10 @@ func startWorker(name string, o *options) (*worker, error) {
 		return nil, err
 	}
 	w := &worker{name: name, process: process, input: input, requests: gob.NewEncoder(input), replies: gob.NewDecoder(output)}
-	return w, w.requests.Encode(engineConfig{Threads: o.threads, Scratch: scratch, Settings: o.settings})
+	if inPython {
+		w.requests, w.replies = json.NewEncoder(input), json.NewDecoder(output)
+	}
+	return w, w.requests.Encode(config)
 }
 
 func (w *worker) close() {
@@ -87,7 +119,18 @@ func (w *worker) close() {
 	}
 }
 
+// grace is how long a process has to notice a timeout, and then to obey a signal.
+const grace = 10 * time.Second
+
+var errEnded = errors.New("its process ended, by a crash or the timeout")
+
 func (w *worker) do(r request) (*response, error) {
+	if r.Timeout > 0 {
+		for i, signal := range []os.Signal{syscall.SIGTERM, os.Kill} {
+			timer := time.AfterFunc(r.Timeout+time.Duration(i+1)*grace, func() { _ = w.process.Process.Signal(signal) }) // it may just have ended
+			defer timer.Stop()
+		}
+	}
 	reply := &response{}
 	err := w.requests.Encode(r)
 	if err == nil {
@@ -95,21 +138,25 @@ func (w *worker) do(r request) (*response, error) {
 	}
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("%s's process has ended: %w", w.name, err)
+		return nil, fmt.Errorf("%s: %w: %w", w.name, errEnded, err)
 	case reply.Err != "":
 		return nil, fmt.Errorf("%s: %s", w.name, reply.Err)
 	}
 	return reply, nil
 }
 
-func (w *worker) exec(statements ...string) error {
-	for _, statement := range statements {
-		if _, err := w.do(request{SQL: statement}); err != nil {
-			return fmt.Errorf("%w\nin %s", err, statement)
+func (w *worker) doAll(requests []request) error {
+	for _, r := range requests {
+		if _, err := w.do(r); err != nil && r.SQL != "" {
+			return fmt.Errorf("%w\nin %s", err, r.SQL)
+		} else if err != nil {
+			return err
 		}
 	}
 	return nil
 }
+
+func (w *worker) exec(texts ...string) error { return w.doAll(statements(texts...)) }
 
 func (w *worker) query(statement string) ([][]cell, error) {
 	reply, err := w.do(request{SQL: statement, Collect: true})
@@ -123,7 +170,7 @@ var errNotWorker = errors.New("not a worker")
 
 // serveIfWorker answers requests on the standard input until it ends.
 func serveIfWorker() error {
-	open := map[string]func(engineConfig) (engine, error){"hq": openHQ, "DuckDB": openDuckDB}[os.Getenv(workerVariable)]
+	open := map[string]func(engineConfig) (engine, error){"hq": openHQ, "hq-limited": openHQ, "DuckDB": openDuckDB}[os.Getenv(workerVariable)]
 	if open == nil {
 		return errNotWorker
 	}
@@ -179,7 +226,7 @@ func serve(e engine, r *request, reply *response) error {
 	}
 	cpu, start := cpuTime(), time.Now()
 	err := e.run(ctx, r, result)
-	reply.Wall, reply.CPU, reply.Peak = time.Since(start), cpuTime()-cpu, peakMemory()
+	reply.Wall, reply.CPU, reply.Peak, reply.Version = time.Since(start), cpuTime()-cpu, peakMemory(), e.version()
 	return err
 }
 

@@ -13,7 +13,7 @@ func runWrites(o *options) error {
 		return err
 	}
 	lineitem := d.tables[slices.IndexFunc(d.tables, func(t table) bool { return t.name == "lineitem" })]
-	s := suite{title: fmt.Sprintf("writing lineitem at scale %g", o.scale)}
+	s := suite{name: "write"}
 	s.setup[hq] = []string{"SET parquet.compression=SNAPPY"}
 	for _, format := range []string{"text", "parquet"} {
 		files, err := d.files(o, format)
@@ -25,7 +25,7 @@ func runWrites(o *options) error {
 		s.setup[duck] = append(s.setup[duck], t.inDuckDB(format, directory))
 	}
 	add := func(name string, target table, format, delimiter string) *benchCase {
-		c := benchCase{name: name, outputs: [2]string{filepath.Join(o.scratch, name, "hq"), filepath.Join(o.scratch, name, "duckdb")}}
+		c := benchCase{name: name, outputs: [engineCount]string{filepath.Join(o.scratch, name, "hq"), filepath.Join(o.scratch, name, "duckdb")}}
 		c.readBack = func(directory string) string {
 			return fmt.Sprintf("SELECT count(*), sum(hash(%s)) FROM %s", spell("%s::%s", lineitem.columns), target.reader(format, directory, delimiter))
 		}
