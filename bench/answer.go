@@ -84,7 +84,7 @@ func compareRows(a, b []cell) int { return slices.CompareFunc(a, b, compareCells
 func (a *answer) takeTypes(typed *answer) {
 	for c := range typed.Columns {
 		model := cell{Kind: textCell}
-		if i := slices.IndexFunc(typed.Rows, func(row []cell) bool { return row[c].Kind != nullCell }); i >= 0 {
+		if i := slices.IndexFunc(typed.Rows, func(row []cell) bool { return c < len(row) && row[c].Kind != nullCell }); i >= 0 {
 			model = typed.Rows[i][c]
 		}
 		for _, row := range a.Rows {

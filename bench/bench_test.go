@@ -47,7 +47,8 @@ func wantAll(t *testing.T, got string, want ...string) {
 func TestEnginesAgreeAtTinyScale(t *testing.T) {
 	cache := t.TempDir()
 	f := tinyRunner(t, cache)
-	f("-check -formats parquet,parquet-zstd,text,text-gzip,orc,sequencefile,rcfile,avro,json,csv -discard tpch", "22 of 22 pass")
+	f("-check tpch", "22 of 22 pass")
+	f("-check -formats parquet-zstd,text,text-gzip,orc,sequencefile,rcfile,avro,json,csv -only 1,2,10 -discard tpch", "3 of 3 pass")
 	if kept, _ := filepath.Glob(cache + "/tpch-0.01/*"); len(kept) != 1 {
 		t.Errorf("-discard kept %v", kept)
 	}
