@@ -16,6 +16,9 @@ type fileFinder struct {
 	fs       vfs.FS
 	files    []listedFile
 	warnings []string
+
+	shallow     bool // subdirectories are not entered, but added to directories
+	directories []string
 }
 
 const (
@@ -83,6 +86,8 @@ func (f *fileFinder) addEntries(part int, dir string, entries []vfs.Entry, depth
 		case vfs.Hidden(entry.Name):
 		case !entry.Dir:
 			f.addFile(listedFile{part: part, location: location, size: entry.Size, modified: entry.ModTime.UnixNano()})
+		case f.shallow:
+			f.directories = append(f.directories, location)
 		case depth == deepestDirectory:
 			return fault.Errorf(fault.Environment, "%s lies more than %d directories deep in its table", location, deepestDirectory)
 		default:

@@ -7,6 +7,7 @@ import (
 
 	"hq/formats"
 	"hq/formats/avro"
+	"hq/formats/infer"
 	"hq/formats/orc"
 	"hq/formats/parquet"
 	"hq/formats/rcfile"
@@ -75,6 +76,8 @@ func NewRegistry() *Registry {
 		{Name: "jsonfile", InputFormat: textInput, OutputFormat: textOutput, SerDe: hiveSerDes + "JsonSerDe",
 			Format: text.Format{SerDe: serde.JSON{}}},
 		{InputFormat: textInput, OutputFormat: textOutput, SerDe: hiveSerDes + "OpenCSVSerde", Format: text.NewCSV()},
+		{InputFormat: textInput, OutputFormat: textOutput, SerDe: InferredCSV, Format: infer.CSV{}},
+		{InputFormat: textInput, OutputFormat: textOutput, SerDe: InferredJSON, Format: infer.JSON{}},
 		{InputFormat: sequenceInput, OutputFormat: sequenceOutput, SerDe: hiveSerDes + "JsonSerDe",
 			Format: sequencefile.Format{SerDe: serde.JSON{}}},
 	}}
@@ -161,6 +164,8 @@ func (r *Registry) LookupWritable(s *formats.Storage) (formats.WritableFormat, e
 	}
 	format, ok := entry.Format.(formats.WritableFormat)
 	switch {
+	case s.SerDe == InferredCSV || s.SerDe == InferredJSON:
+		return nil, fault.Errorf(fault.Semantic, "a table of the SerDe %s can only be read", s.SerDe)
 	case !ok || entry.Symlinks:
 		return nil, fault.Errorf(fault.Semantic, "a table of the file format %s can only be read", s.InputFormat)
 	case s.OutputFormat != entry.OutputFormat && hiveOutputFormat(s.OutputFormat) != entry.OutputFormat:

@@ -141,6 +141,11 @@ func (w *worker) readStretch(r *layoutReader, piece stretch, push ops.Push) erro
 	if piece.Start >= piece.End {
 		return nil
 	}
+	if piece.Start == 0 {
+		if err := r.checkInferred(w.file, w.scan.report.warn); err != nil {
+			return w.file.explain(err)
+		}
+	}
 	if w.file.ahead != nil {
 		w.file.ahead.expectPiece(piece.Start, piece.End)
 	}

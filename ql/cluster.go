@@ -64,7 +64,7 @@ func (d *driver) lockTables(ctx context.Context, p *plan.Plan) (err error) {
 		case *plan.Write:
 			written = append(written, op.Table)
 		case *plan.Scan:
-			t, lookupErr := d.snapshot.Catalog().Table(ctx, op.Database, op.Table)
+			t, lookupErr := d.paths.Table(ctx, op.Database, op.Table)
 			if read = append(read, t); lookupErr != nil {
 				err = lookupErr
 			}

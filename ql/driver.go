@@ -17,6 +17,7 @@ import (
 	"hq/ql/exec"
 	"hq/ql/optimize"
 	"hq/ql/parse"
+	"hq/ql/pathtable"
 	"hq/ql/plan"
 	"hq/ql/write"
 	"hq/vector/types"
@@ -38,6 +39,7 @@ type driver struct {
 	warehouse *write.Warehouse
 	catalog   *catalog.Session
 	snapshot  *write.Snapshot
+	paths     *pathtable.Catalog
 	locks     *metastore.Locks
 	reading   *metastore.Reading
 	job       *write.Job
@@ -177,6 +179,7 @@ func (d *driver) prepare(warehouse *write.Warehouse) error {
 	}
 	d.catalog, d.warehouse = d.catalogs[warehouse], d.view(warehouse)
 	d.snapshot = d.warehouse.Snapshot(d.catalog)
+	d.paths = d.pathCatalog()
 	return nil
 }
 
@@ -257,7 +260,7 @@ func (d *driver) optimize(ctx context.Context, p *plan.Plan) error {
 	if err := d.takeSnapshots(ctx, p); err != nil {
 		return err
 	}
-	return optimize.Plan(ctx, optimize.Env{Call: d.call, Catalog: d.snapshot.Catalog(), Scan: d.scanEnv(), Estimates: &d.engine.estimates}, p)
+	return optimize.Plan(ctx, optimize.Env{Call: d.call, Catalog: d.paths, Scan: d.scanEnv(), Estimates: &d.engine.estimates}, p)
 }
 
 func (d *driver) runPlan(ctx context.Context, p *plan.Plan, sinks []ops.Sink) (err error) {
@@ -290,7 +293,7 @@ func shipped(p *plan.Plan) (*plan.Plan, *udf.Env, error) {
 }
 
 func (d *driver) analyzeEnv() analyze.Env {
-	return analyze.Env{Call: d.call, Catalog: d.snapshot.Catalog(), Macros: d.macros, FindFunction: d.findFunction, Resolve: d.scanEnv().Resolve}
+	return analyze.Env{Call: d.call, Catalog: d.paths, Paths: d.paths, Macros: d.macros, FindFunction: d.findFunction, Resolve: d.scanEnv().Resolve}
 }
 
 func (d *driver) scanEnv() inputformat.Env {
@@ -314,6 +317,7 @@ func (d *driver) writeEnv() write.Env {
 func (d *driver) ddlEnv() ddl.Env {
 	return ddl.Env{
 		Env:     d.writeEnv(),
+		Paths:   d.paths,
 		HasJars: len(d.resources.added["jar"]) > 0,
 		Analyze: func(ctx context.Context, query parse.Statement) (*plan.Plan, error) {
 			return analyze.Query(ctx, d.analyzeEnv(), query)

@@ -112,6 +112,16 @@ func (s *Session) localize(ctx context.Context, files vfs.FS, location string) (
 	if _, err := files.Stat(ctx, location); err != nil || vfs.IsLocal(location) {
 		return vfs.Path(location), err
 	}
+	dir, err := s.makeScratch()
+	if err != nil {
+		return "", err
+	}
+	local := filepath.Join(dir, vfs.Base(location))
+	return local, vfs.Copy(ctx, files, location, vfs.FromPath(local))
+}
+
+// makeScratch returns a new local directory that lasts as long as the session.
+func (s *Session) makeScratch() (string, error) {
 	dir, err := filepath.Abs(filepath.Join(vfs.ScratchRoot(conf.ScratchDir.Get(s.settings)), "hq-files-"+rand.Text()))
 	if err == nil {
 		err = vfs.MakeScratch(dir)
@@ -120,6 +130,5 @@ func (s *Session) localize(ctx context.Context, files vfs.FS, location string) (
 		return "", err
 	}
 	s.resources.scratch = append(s.resources.scratch, dir)
-	local := filepath.Join(dir, vfs.Base(location))
-	return local, vfs.Copy(ctx, files, location, vfs.FromPath(local))
+	return dir, nil
 }

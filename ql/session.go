@@ -28,6 +28,7 @@ type Session struct {
 	catalogs  map[*write.Warehouse]*catalog.Session
 	logWarned bool
 	ownFiles  ownFiles
+	input     standardInput
 	guest     *guest // nil unless the session is confined
 }
 

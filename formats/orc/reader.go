@@ -125,7 +125,7 @@ func (r *reader) bind() error {
 			r.wrapped = root
 		}
 	}
-	elements, err := matchColumns(root, r.options.Storage.Columns)
+	elements, err := matchColumns(root, r.options.Storage)
 	if err != nil {
 		return err
 	}

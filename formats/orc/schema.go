@@ -142,7 +142,8 @@ func (e *element) named(name string) *element {
 }
 
 // matchColumns returns the element that holds each column of a table, or nil where there is none.
-func matchColumns(root *element, columns []formats.Column) ([]*element, error) {
+func matchColumns(root *element, table *formats.Storage) ([]*element, error) {
+	columns := table.Columns
 	matched := make([]*element, len(columns))
 	if root.typ.Kind != types.KindStruct { // such a file has just one column
 		copy(matched, []*element{root})
@@ -152,7 +153,7 @@ func matchColumns(root *element, columns []formats.Column) ([]*element, error) {
 	if holdsEvents(root) && slices.Contains(positions, -1) {
 		return nil, errEvents
 	}
-	if !namesDecide(root.typ.Names, positions) {
+	if table.Properties[formats.InferredProperty] == "" && !namesDecide(root.typ.Names, positions) {
 		copy(matched, root.kids)
 		return matched, nil
 	}

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/korean"
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/traditionalchinese"
+	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"hq/internal/fault"
@@ -66,6 +67,20 @@ func findCharset(name string) (*charset, error) {
 		}
 	}
 	return nil, fault.Errorf(fault.Semantic, "serialization.encoding %q is not supported", name)
+}
+
+// FindEncoding returns the encoding of whole files that has a name, or nil for UTF-8.
+func FindEncoding(name string) (encoding.Encoding, error) {
+	if plain := plainName(name); strings.HasPrefix(plain, "utf16") {
+		return unicode.UTF16(plain != "utf16be", unicode.UseBOM), nil
+	}
+	found, err := findCharset(name)
+	if err != nil {
+		return nil, fault.Errorf(fault.Semantic, "the encoding %q is not supported", name)
+	} else if found == nil {
+		return nil, nil
+	}
+	return found.Encoding, nil
 }
 
 // A transcoder converts records from one charset to another, in a buffer of its own.

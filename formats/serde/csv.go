@@ -34,7 +34,11 @@ type Quoter interface {
 const MaxQuotedLines = 2 << 20
 
 // A Quoting is a dialect of CSV.
-type Quoting struct{ Separator, Quote, Escape byte }
+type Quoting struct {
+	Separator, Quote, Escape byte
+	// Lenient says that only a quote at the start of a field opens, and that any other is text.
+	Lenient bool
+}
 
 // Quoting implements Quoter.
 func (CSV) Quoting(storage *formats.Storage) (*Quoting, error) {
@@ -55,7 +59,7 @@ func (c *charset) hidesASCII() bool {
 }
 
 func newCSVSyntax(storage *formats.Storage) (*syntax, Quoting, error) {
-	q := Quoting{',', '"', '"'}
+	q := Quoting{Separator: ',', Quote: '"', Escape: '"'}
 	for name, c := range map[string]*byte{"separatorChar": &q.Separator, "quoteChar": &q.Quote, "escapeChar": &q.Escape} {
 		text, ok := storage.Properties[name]
 		if !ok {
@@ -141,16 +145,21 @@ func (s *csvSource) begin(data []byte, records []vector.Span) error {
 // unmarkQuoted clears the marks that follow an odd number of quotes.
 func unmarkQuoted(marks, quotes []uint64) {
 	var carry uint64
-	for w, inside := range quotes[:len(marks)] {
-		inside ^= inside << 1
-		inside ^= inside << 2
-		inside ^= inside << 4
-		inside ^= inside << 8
-		inside ^= inside << 16
-		inside ^= inside<<32 ^ carry
+	for w, word := range quotes[:len(marks)] {
+		inside := oddPrefixes(word) ^ carry
 		marks[w] &^= inside
 		carry = uint64(int64(inside) >> 63)
 	}
+}
+
+// oddPrefixes sets each bit up to which a word has an odd number of bits.
+func oddPrefixes(word uint64) uint64 {
+	word ^= word << 1
+	word ^= word << 2
+	word ^= word << 4
+	word ^= word << 8
+	word ^= word << 16
+	return word ^ word<<32
 }
 
 func (s *csvSource) checkQuotes() error {
@@ -281,10 +290,15 @@ type Quotes struct {
 	Closes   bool // the first stands at the end of a field
 	Opens    bool // the last stands at the start of a field
 	Last     int  // where that is
+	// Settles says that the line ends between quotes just if Odd is set, wherever it starts.
+	Settles bool
 }
 
 // Scan describes a line.
 func (q Quoting) Scan(line []byte) (found Quotes) {
+	if q.Lenient {
+		return q.scanLenient(line)
+	}
 	isEdge := func(c byte) bool { return c == q.Separator || c == ' ' || c == '\t' }
 	for at := 0; at < len(line); at++ {
 		if line[at] == q.Escape {

@@ -57,6 +57,8 @@ type Decoder struct {
 	batchRows int
 	// transcoder is nil for UTF-8. It works before the source, since the second byte of a character may equal a delimiter.
 	transcoder *transcoder
+	// ignores, if it is not nil, tells the records that are no rows.
+	ignores func(record []byte) bool
 
 	records []vector.Span // of the batch
 	first   int           // the place of those in Rows.Spans
@@ -138,12 +140,16 @@ func (d *Decoder) Decode(rows Rows, emit func(*vector.Batch) error) error {
 		if err := d.begin(rows.Data, rows.Spans[from:to], from); err != nil {
 			return d.corrupt(err)
 		}
+		d.batch.N = to - from
+		thinned := d.ignores != nil && d.thin(rows.Data)
 		for _, c := range d.offsets {
 			d.batch.Cols[c] = d.decoded[c]
-			d.decoded[c].Resize(to - from)
-			copy(d.decoded[c].Ints, rows.Offsets[from:to])
+			if d.decoded[c].Resize(d.batch.N); thinned {
+				kernel.Gather(d.decoded[c].Ints, rows.Offsets[from:to], d.rows)
+			} else {
+				copy(d.decoded[c].Ints, rows.Offsets[from:to])
+			}
 		}
-		d.batch.N = to - from
 		if err := d.runStages(); err != nil {
 			return err
 		}
@@ -156,6 +162,25 @@ func (d *Decoder) Decode(rows Rows, emit func(*vector.Batch) error) error {
 		}
 	}
 	return nil
+}
+
+// Ignores reports whether a record is no row.
+func (d *Decoder) Ignores(record []byte) bool { return d.ignores != nil && d.ignores(record) }
+
+// thin drops the records that are no rows. If there are any, it leaves the others in d.rows.
+func (d *Decoder) thin(data []byte) bool {
+	d.rows = d.rows[:0]
+	for i, record := range d.records {
+		if !d.ignores(bytesOf(data, record)) {
+			d.rows = append(d.rows, uint32(i))
+		}
+	}
+	if len(d.rows) == d.batch.N {
+		return false
+	}
+	d.batch.N = len(d.rows)
+	d.source.keep(d.rows)
+	return true
 }
 
 func (d *Decoder) begin(data []byte, records []vector.Span, first int) error {
@@ -199,7 +224,7 @@ func spanAt(spans []vector.Span, at uint32) int {
 
 // runStages leaves in the batch the rows that pass.
 func (d *Decoder) runStages() error {
-	for s := range d.stages {
+	for s := 0; s < len(d.stages) && d.batch.N > 0; s++ {
 		stage := &d.stages[s]
 		for _, c := range stage.decode {
 			d.batch.Cols[c], d.bad.now = d.decoded[c], d.columns[c]

@@ -18,6 +18,9 @@ import (
 type JSON struct {
 	// OpenX chooses the properties and habits of org.openx.data.jsonserde.JsonSerDe.
 	OpenX bool
+	// Strict is for inferred tables. Empty lines are no rows, a value that does not fit is an error, and a
+	// key that has no column is warned of.
+	Strict bool
 }
 
 // Textual implements SerDe.
@@ -31,6 +34,10 @@ type jsonDialect struct {
 	foldsCase, dotsAsUnderscores bool
 	renames                      map[string]string // the key of each field that has another name
 
+	strict     bool
+	properties map[string]string // of a strict table
+	warn       func(string)
+
 	hasBackslash bool // in the batch that a decoder has begun
 }
 
@@ -42,6 +49,9 @@ func (j JSON) dialect(storage *formats.Storage) (*jsonDialect, error) {
 	}
 	flag := func(name, fallback string) bool {
 		return strings.EqualFold(cmp.Or(storage.Properties[name], fallback), "true")
+	}
+	if j.Strict {
+		return &jsonDialect{blankRows: true, ignoresExtra: true, stringifies: true, foldsCase: true, strict: true, properties: storage.Properties}, nil
 	}
 	if !j.OpenX {
 		return &jsonDialect{
@@ -122,6 +132,8 @@ func (j JSON) NewDecoder(options *formats.ReadOptions) (*Decoder, error) {
 	if err != nil {
 		return nil, err
 	}
+	dialect.warn = options.Warn
+	context.nullHasDigits = j.Strict && strings.ContainsAny(dialect.properties["null"], "0123456789")
 	context.zone = types.NewZone(nil) // HiveJsonReader takes a time without a zone for UTC
 	context.timestamps.iso8601 = context.timestamps.iso8601 || j.OpenX
 	var names []string
@@ -135,10 +147,19 @@ func (j JSON) NewDecoder(options *formats.ReadOptions) (*Decoder, error) {
 		if position != formats.OffsetColumn {
 			column := options.Storage.Columns[position]
 			parser, s.wanted = newJSONParser(dialect, context, column.Name, column.Type, 1), append(s.wanted, position)
+			if err := parser.chooseStrictness(); err != nil {
+				return nil, err
+			}
 		}
 		s.parsers = append(s.parsers, parser)
 	}
-	return newDecoder(options, s, nil), nil
+	d := newDecoder(options, s, nil)
+	if j.Strict {
+		d.ignores = func(record []byte) bool {
+			return len(record) == 0 || record[0] != '{' && len(bytes.TrimSpace(record)) == 0
+		}
+	}
+	return d, nil
 }
 
 func (s *jsonSource) begin(data []byte, records []vector.Span) error {
@@ -149,6 +170,8 @@ func (s *jsonSource) begin(data []byte, records []vector.Span) error {
 	for i, record := range records {
 		text := bytesOf(data, record)
 		switch valid := s.doc.Parse(text); {
+		case valid && s.strict && !onlyValue(&s.doc, text):
+			return errorAt(record, "%.60q follows the line's first JSON value; each object needs a line of its own", text[s.doc.End():])
 		case valid && s.doc.Kind(0) == jsonscan.Object:
 			if err := s.split(i, record); err != nil {
 				return err
@@ -163,6 +186,11 @@ func (s *jsonSource) begin(data []byte, records []vector.Span) error {
 		}
 	}
 	return nil
+}
+
+// onlyValue reports whether nothing but blanks or a comma follows the value that doc has parsed in text.
+func onlyValue(doc *jsonscan.Document, text []byte) bool {
+	return doc.End() == len(text) || len(bytes.Trim(text[doc.End():], " \t,")) == 0
 }
 
 func (s *jsonSource) decode(c int, out *vector.Vector, bad *badValues) error {
@@ -188,11 +216,12 @@ type objectSplitter struct {
 	shape  uint64           // of the last object
 	values []jsonscan.Value // of each field in that shape, or zero
 	folded []byte
+	warned map[string]bool // keys that have no field
 }
 
 func newObjectSplitter(dialect *jsonDialect, names []string) *objectSplitter {
 	s := &objectSplitter{
-		jsonDialect: dialect, byKey: map[string]int{},
+		jsonDialect: dialect, byKey: map[string]int{}, warned: map[string]bool{},
 		fields: make([][]vector.Span, len(names)), values: make([]jsonscan.Value, len(names)),
 	}
 	for k, name := range names {
@@ -247,6 +276,8 @@ func (s *objectSplitter) bind(object vector.Span) error {
 		}
 		if k >= 0 {
 			s.values[s.firsts[k]], next = key+1, k+1
+		} else if s.strict {
+			s.warnOfKey()
 		} else if !s.ignoresExtra {
 			return errorAt(object, "the table has no place for the key %.60q, and text.ignore.extra.fields is false", text)
 		}
@@ -258,13 +289,22 @@ func (s *objectSplitter) bind(object vector.Span) error {
 	return nil
 }
 
+// warnOfKey tells of the key that find last failed on, unless many have been told of.
+func (s *objectSplitter) warnOfKey() {
+	const mostWarnings = 10
+	if len(s.warned) < mostWarnings && !s.warned[string(s.folded)] {
+		s.warned[string(s.folded)] = true
+		formats.WarnOfColumn(s.warn, s.properties, string(s.folded))
+	}
+}
+
 // find returns the field of a key, or -1. Hive takes _col0 and the like for positions.
 func (s *objectSplitter) find(key []byte) int {
 	s.folded = s.appendFolded(s.folded[:0], key)
 	if k, ok := s.byKey[string(s.folded)]; ok {
 		return k
 	}
-	if digits, ok := bytes.CutPrefix(key, []byte("_col")); ok && !s.openX {
+	if digits, ok := bytes.CutPrefix(key, []byte("_col")); ok && !s.openX && !s.strict {
 		if k, err := strconv.ParseUint(string(digits), 10, 31); err == nil && int(k) < len(s.keys) {
 			return int(k)
 		}

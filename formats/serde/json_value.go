@@ -21,6 +21,7 @@ type jsonParser struct {
 	object *objectSplitter // of a struct
 
 	text    *textParser   // of a scalar, or of the keys of a map
+	exact   *strictParser // in place of text, for a strict scalar that is no string
 	texts   []vector.Span // for that parser
 	copied  []byte
 	items   []vector.Span // the elements of an array, or the values of a map
@@ -45,6 +46,17 @@ func newJSONParser(dialect *jsonDialect, context *textContext, column string, t 
 		p.kids = append(p.kids, newJSONParser(dialect, context, column, elem, level+1))
 	}
 	return p
+}
+
+// chooseStrictness gives the scalars of a strict table their parsers.
+func (p *jsonParser) chooseStrictness() (err error) {
+	if p.strict && !p.t.IsNested() {
+		p.exact, err = newStrictParser(p.text, p.column, p.properties)
+	}
+	for k := 0; k < len(p.kids) && err == nil; k++ {
+		err = p.kids[k].chooseStrictness()
+	}
+	return err
 }
 
 // parse sets out to the values of the fields. It may borrow data.
@@ -114,6 +126,9 @@ func (p *jsonParser) cut(out *vector.Vector, row int, data []byte, field vector.
 
 // mismatch handles a value of the wrong shape, which is NULL if it is no error.
 func (p *jsonParser) mismatch(data []byte, field vector.Span, bad *badValues) error {
+	if p.strict {
+		return errorAt(field, "column %s needs %s where the JSON has %.40q. %s", p.column, p.t, bytesOf(data, field), misfitAdvice(p.column, false))
+	}
 	if !p.ignoresMalformed {
 		return errorAt(field, "column %s needs %s where the JSON has %.40q", p.column, p.t, bytesOf(data, field))
 	}
@@ -161,6 +176,9 @@ func (p *jsonParser) scalars(out *vector.Vector, data []byte, fields []vector.Sp
 			return err
 		}
 		texts = p.copied
+	}
+	if p.exact != nil {
+		return p.exact.parse(out, texts, p.texts, data, fields, bad)
 	}
 	rejected := &p.text.rejected
 	p.text.bad, *rejected = rejected, badValues{}
@@ -243,7 +261,7 @@ func (p *jsonParser) appendCompact(dst []byte, v jsonscan.Value) []byte {
 			dst = append(p.appendCompact(append(p.appendCompact(dst, key), ':'), key+1), ',')
 		}
 		return closeList(dst, '}')
-	case kind == jsonscan.Fraction && !p.openX:
+	case kind == jsonscan.Fraction && !p.openX && !p.strict:
 		return appendBigDecimal(dst, p.doc.Text(v))
 	case string(p.doc.Text(v)) == "-0":
 		return append(dst, '0')

@@ -46,7 +46,11 @@ type lineError struct {
 }
 
 func (j *joiner) unclosed() error {
-	return lineError{j.opened, fmt.Errorf("a quote is not closed at the end of a field within %d MB", serde.MaxQuotedLines>>20)}
+	err := fmt.Errorf("a quote is not closed at the end of a field within %d MB", serde.MaxQuotedLines>>20)
+	if j.Lenient {
+		err = fmt.Errorf("%w. %s", err, serde.QuoteAdvice)
+	}
+	return lineError{j.opened, err}
 }
 
 // join joins the lines that the scanner has added.
@@ -60,10 +64,9 @@ func (j *joiner) join(s *lineScanner) error {
 		return nil
 	}
 	escaped := from < len(s.lines) && bytes.IndexByte(s.Data[s.lines[from].Off:s.scanned], j.Escape) >= 0
-	quote := []byte{j.Quote}
 	for _, line := range s.lines[from:] {
 		text := s.Data[line.Off : line.Off+line.Len]
-		if !j.open && (!escaped || bytes.IndexByte(text, j.Escape) < 0) && bytes.Count(text, quote)%2 == 0 {
+		if !j.open && j.EndsOutside(text, escaped) {
 			s.lines[j.whole] = line
 			j.whole++
 		} else if err := j.add(s, line, j.Scan(text)); err != nil {
@@ -90,7 +93,7 @@ func (j *joiner) add(s *lineScanner, line vector.Span, quotes serde.Quotes) erro
 	default:
 		record.Len = line.Off + line.Len - record.Off
 	}
-	switch j.open = j.open != quotes.Odd; {
+	switch j.open = (j.open && !quotes.Settles) != quotes.Odd; {
 	case !j.open:
 		j.whole++
 	case quotes.Any:

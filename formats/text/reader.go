@@ -20,6 +20,7 @@ import (
 type Reader struct {
 	layout
 	decoder      *serde.Decoder
+	format       Format
 	scanner      lineScanner
 	decompressor codec.Decompressor
 	joiner       joiner
@@ -49,7 +50,7 @@ func (f Format) newReader(options *formats.ReadOptions, layout layout) (*Reader,
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{layout: layout, decoder: decoder, scanner: newLineScanner(layout.terminator, options.BatchRows)}
+	r := &Reader{layout: layout, decoder: decoder, format: f, scanner: newLineScanner(layout.terminator, options.BatchRows)}
 	if quoter, ok := f.SerDe.(serde.Quoter); ok {
 		r.joiner.Quoting, err = quoter.Quoting(options.Storage)
 	}
@@ -85,17 +86,17 @@ func (r *Reader) Read(f formats.File, start, end int64, emit func(*vector.Batch)
 	switch {
 	case err != nil || strings.HasSuffix(r.name, ".lzo.index"): // which tells Hadoop where to cut a file
 		return err
-	case compression == nil:
+	case compression == nil && r.format.Encoding == nil:
 		err = r.readPlain(f, start, end, emit)
-	case compression.Cuttable() && end-start < f.Size() && r.needsNoStart():
+	case r.format.Encoding == nil && compression.Cuttable() && end-start < f.Size() && r.needsNoStart():
 		return r.readBlocks(f, start, end, emit)
 	case start == 0:
-		if err = r.openWhole(f, compression); err == nil {
+		if err = r.openWhole(f); err == nil {
 			err = r.readFromStart(math.MaxInt64, emit)
 		}
 	}
 	if inLine, ok := errors.AsType[lineError](err); ok {
-		return r.locate(f, compression, inLine)
+		return r.locate(f, inLine)
 	}
 	return err
 }
@@ -105,23 +106,34 @@ func (r *Reader) needsNoStart() bool {
 	return r.headers == 0 && r.joiner.Quoting == nil && !r.decoder.WantsOffsets()
 }
 
-func (r *Reader) openWhole(f formats.File, compression *codec.Codec) error {
-	if compression == nil {
-		r.scanner.ResetAt(f, f.Size(), 0, f.Size())
-		return nil
-	}
-	src, err := r.decompressor.Open(compression, io.NewSectionReader(f, 0, f.Size()))
-	if err != nil {
-		return fault.Corrupt(r.name, -1, "%w", err)
-	}
+func (r *Reader) openWhole(f formats.File) error {
+	src, err := r.format.Open(f, &r.decompressor)
 	r.scanner.Reset(src, 0, math.MaxInt64)
-	return nil
+	return err
+}
+
+// Open returns the text of a whole file, which can be read until the decompressor's next use.
+func (f Format) Open(file formats.File, decompressor *codec.Decompressor) (io.Reader, error) {
+	compression, err := codec.ByExtension(file.Name())
+	if err != nil {
+		return nil, err
+	}
+	var src io.Reader = io.NewSectionReader(file, 0, file.Size())
+	if compression != nil {
+		if src, err = decompressor.Open(compression, src); err != nil {
+			return nil, fault.Corrupt(file.Name(), -1, "%w", err)
+		}
+	}
+	if f.Encoding != nil {
+		src = f.Encoding.NewDecoder().Reader(src)
+	}
+	return src, nil
 }
 
 // locate reads the file again, to count the lines up to a faulty one.
-func (r *Reader) locate(f formats.File, compression *codec.Codec, cause lineError) error {
+func (r *Reader) locate(f formats.File, cause lineError) error {
 	s, line := &r.scanner, 0
-	err := r.openWhole(f, compression)
+	err := r.openWhole(f)
 	for s.restart(); err == nil && !s.finished() && r.next() <= cause.offset; {
 		err = r.scan()
 		line += s.drop(r.linesBefore(cause.offset+1, len(s.lines)))
@@ -218,6 +230,18 @@ func (r *Reader) linesBefore(offset int64, n int) int {
 	return sort.Search(n, func(i int) bool { return s.Offset+int64(s.lines[i].Off) >= offset })
 }
 
+// beforeFooters counts those of the scanner's first n lines that cannot be footers. Lines that are no
+// rows, such as empty ones below the last footer, are not counted as footers.
+func (r *Reader) beforeFooters(n int) int {
+	s, floor := &r.scanner, max(0, n-r.footers-mostFooters)
+	for left := r.footers; left > 0 && n > floor; n-- {
+		if line := s.lines[n-1]; !r.decoder.Ignores(s.Data[line.Off : line.Off+line.Len]) {
+			left--
+		}
+	}
+	return n
+}
+
 // readLines emits the records that start from start up to end. It holds each back until it knows that it is no footer.
 func (r *Reader) readLines(start, end int64, emit func(*vector.Batch) error) error {
 	s, j := &r.scanner, &r.joiner
@@ -225,7 +249,7 @@ func (r *Reader) readLines(start, end int64, emit func(*vector.Batch) error) err
 		if err := j.join(s); err != nil {
 			return err
 		}
-		n := r.linesBefore(r.limit(end), j.whole-r.footers)
+		n := r.linesBefore(r.limit(end), r.beforeFooters(j.whole))
 		if from := r.linesBefore(start, n); from < n {
 			if err := r.decode(s.lines[from:n], emit); err != nil {
 				return err

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/encoding"
+
 	"hq/formats"
 	"hq/formats/codec"
 	"hq/formats/serde"
@@ -13,7 +15,11 @@ import (
 )
 
 // Format is the text format with a textual SerDe. It is a formats.WritableFormat and a formats.Cutter.
-type Format struct{ SerDe serde.SerDe }
+type Format struct {
+	SerDe serde.SerDe
+	// Encoding, if it is not nil, is that of whole files, which are then read in one piece.
+	Encoding encoding.Encoding
+}
 
 // CanCut reports whether a file is not compressed, or is in blocks that can be found.
 func (Format) CanCut(file string) bool {

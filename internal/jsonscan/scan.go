@@ -52,6 +52,7 @@ type Document struct {
 	nodes   []node
 	scratch []byte
 	shape   shape
+	end     int   // of the root in text
 	latest  Value // the last scalar that is no key, while indexing
 }
 
@@ -61,10 +62,13 @@ func (d *Document) Parse(text []byte) bool {
 		return true
 	}
 	d.keyText, d.nodes, d.latest = text, d.nodes[:0], 0
-	end := d.value(text, skipSpace(text, 0), 0)
-	d.learn(end)
-	return end >= 0
+	d.end = d.value(text, skipSpace(text, 0), 0)
+	d.learn(d.end)
+	return d.end >= 0
 }
+
+// End returns where in a valid text its first value ends.
+func (d *Document) End() int { return d.end }
 
 func skipSpace(text []byte, at int) int {
 	for at < len(text) && text[at] <= ' ' && uint64(1<<' '|1<<'\n'|1<<'\r'|1<<'\t')>>text[at]&1 != 0 {

@@ -73,7 +73,7 @@ func (d *Document) refill() bool {
 		}
 		slot.node.from, slot.node.to, slot.node.tag = uint32(start), uint32(at), tag
 	}
-	if end := at + len(s.tail); end > len(text) || string(text[at:end]) != string(s.tail) {
+	if d.end = at + len(s.tail); d.end > len(text) || string(text[at:d.end]) != string(s.tail) {
 		return false
 	}
 	d.keyText, s.reused = s.text, true

@@ -16,6 +16,7 @@ import (
 	"hq/ql/analyze/algebra"
 	"hq/ql/catalog"
 	"hq/ql/parse"
+	"hq/ql/pathtable"
 	"hq/ql/plan"
 	"hq/vector/expr"
 )
@@ -34,6 +35,7 @@ const (
 type Env struct {
 	Call         *udf.Env
 	Catalog      catalog.Catalog
+	Paths        *pathtable.Catalog // if it is nil, paths are refused. The optimizer must be given it as its catalog
 	Macros       map[string]*parse.CreateMacro
 	FindFunction FindFunction // nil if there are only built-in functions
 	// Resolve is that of inputformat.Env. If it is nil, every table has the columns that it declares.

@@ -41,6 +41,9 @@ func (a *analyzer) source(source parse.TableExpr, s site) (*relation, error) {
 	}
 	switch source := source.(type) {
 	case *parse.Table:
+		if source.Path != nil {
+			return a.path(source, s)
+		}
 		return a.table(source, s)
 	case *parse.Join:
 		return a.join(source, s)

@@ -25,9 +25,13 @@ func (r *runner) createTable(s *parse.CreateTable) error {
 	if err == nil {
 		err = r.declare(t, s)
 	}
-	if err == nil && s.Query != nil {
+	switch {
+	case err != nil:
+	case s.Query != nil:
 		err = r.createFromQuery(t, s)
-	} else if err == nil {
+	case s.LikeFile != nil:
+		err = r.createLikeFile(t, s)
+	default:
 		err = r.createEmpty(t, s)
 	}
 	if s.IfNotExists && errors.Is(err, catalog.ErrExists) {

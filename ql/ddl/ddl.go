@@ -14,6 +14,7 @@ import (
 	"hq/ops"
 	"hq/ql/catalog"
 	"hq/ql/parse"
+	"hq/ql/pathtable"
 	"hq/ql/plan"
 	"hq/ql/write"
 )
@@ -21,6 +22,7 @@ import (
 // Env is what a statement is given.
 type Env struct {
 	write.Env
+	Paths *pathtable.Catalog
 	// Analyze turns a query or an INSERT into a plan that is not optimized yet.
 	Analyze func(context.Context, parse.Statement) (*plan.Plan, error)
 	// Execute optimizes a plan, and runs it with a sink for each root.
@@ -54,6 +56,9 @@ func Run(ctx context.Context, env Env, statement parse.Statement) (*Result, erro
 	case *parse.Show:
 		return r.show(s)
 	case *parse.Describe:
+		if s.Path != nil {
+			return r.describePath(s)
+		}
 		return r.describe(s)
 	case *parse.DescribeDatabase:
 		return r.describeDatabase(s)

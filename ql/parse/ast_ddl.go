@@ -85,13 +85,14 @@ type Skew struct {
 	Values  [][]string
 }
 
-// CreateTable is CREATE TABLE in its three forms: with Columns, with Like, or with Query.
+// CreateTable is CREATE TABLE in its four forms: with Columns, Like, LikeFile or Query.
 // Pointers are nil for absent clauses.
 type CreateTable struct {
 	At
 	Name                               TableName
 	Temporary, External, Transactional bool
 	IfNotExists                        bool
+	LikeFile                           *LikeFile
 	Columns                            []ColumnDef
 	Constraints                        []Constraint
 	Comment                            string
@@ -298,6 +299,7 @@ type Show struct {
 type Describe struct {
 	At
 	Table               TableName
+	Path                *Path // in place of Table
 	Partition           PartitionSpec
 	Column              []string // a column, then struct fields, "$elem$", "$key$" or "$value$"
 	Formatted, Extended bool

@@ -122,10 +122,11 @@ type TableExpr interface {
 	tableNode()
 }
 
-// A Table is a table, view or CTE in FROM.
+// A Table is a table, view, CTE or path in FROM.
 type Table struct {
 	At
 	Name       TableName
+	Path       *Path      // in place of Name
 	Alias      string     // may be ""
 	Sample     *Sample    // may be nil
 	Properties []Property // t('key'='value')

@@ -73,16 +73,15 @@ func (p *parser) createTable(at At) Statement {
 	c.External = p.acceptAny("external", "managed") == "external"
 	p.expect("table")
 	c.IfNotExists, c.Name = p.ifNotExists(), p.tableName()
-	if p.accept("like") {
-		if p.at("file") && p.peek(2).kind == stringToken {
-			p.unsupported(p.here(), "CREATE TABLE LIKE FILE")
-		}
+	if !p.accept("like") {
+		p.tableLayout(c)
+	} else if c.LikeFile = p.likeFile(); c.LikeFile == nil {
 		c.Like = new(p.tableName())
-	} else {
+	} else if !p.at("(") {
 		p.tableLayout(c)
 	}
 	c.RowFormat, c.FileFormat, c.Location, c.Properties = p.rowFormat(), p.storedAs(), p.location(), p.tableProperties()
-	if c.Like == nil && p.accept("as") {
+	if c.Like == nil && c.LikeFile == nil && p.accept("as") {
 		c.Query = p.query()
 	}
 	p.checkTableForm(c)

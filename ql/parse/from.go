@@ -80,12 +80,14 @@ func (p *parser) tableSource() TableExpr {
 		p.unsupported(at, "UNIQUEJOIN")
 	case p.peek(1).key == "(" && p.peek(2).key == "on":
 		p.unsupported(at, "A partitioned table function")
-	case !isName(p.token()):
+	case !isName(p.token()) && p.token().kind != stringToken:
 		p.unrecognized("join source")
 	}
-	table := &Table{At: at, Name: p.tableName()}
-	if p.accept("tblproperties") || p.at("(") {
-		table.Properties = p.properties()
+	table := &Table{At: at, Path: p.tablePath()}
+	if table.Path == nil {
+		if table.Name = p.tableName(); p.accept("tblproperties") || p.at("(") {
+			table.Properties = p.properties()
+		}
 	}
 	if p.at("tablesample") {
 		table.Sample = p.sample()

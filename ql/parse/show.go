@@ -89,6 +89,9 @@ func (p *parser) describe(at At) Statement {
 		return &DescribeFunction{At: at, Extended: p.accept("extended"), Name: p.functionName()}
 	}
 	d := &Describe{At: at, Formatted: followed() && p.accept("formatted"), Extended: followed() && p.accept("extended")}
+	if d.Path = p.tablePath(); d.Path != nil {
+		return d
+	}
 	d.Table, d.Partition = p.tableName(), p.partitionSpec()
 	if isName(p.token()) {
 		d.Column = []string{p.name()}
