@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"hq/ops/udf"
 	"hq/ops/udf/builtin"
 	"hq/vector"
 	"hq/vector/expr"
@@ -18,16 +19,21 @@ type Generate struct {
 
 // Start implements Operator.
 func (g Generate) Start(next Push) (Push, error) {
+	_, push, err := g.start(next)
+	return push, err
+}
+
+func (g Generate) start(next Push) (*generator, Push, error) {
 	call, err := builtin.Bind(g.Env.Call, g.Call)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	w := &generator{Generate: g, next: next, kept: vector.NewBatch(g.Kept), padded: vector.NewBatch(g.Call.Type.Elems)}
+	w := &generator{Generate: g, call: call, next: next, kept: vector.NewBatch(g.Kept), padded: vector.NewBatch(g.Call.Type.Elems)}
 	emit := w.join
 	if g.Outer {
 		emit = w.pad
 	}
-	return func(b *vector.Batch) error {
+	return w, func(b *vector.Batch) error {
 		w.input, w.settled = b, 0
 		if err := call.Generator(b.Cols[len(g.Kept):], b.N, g.Env.BatchRows, emit); err != nil || !g.Outer {
 			return err
@@ -41,6 +47,7 @@ func (g Generate) Start(next Push) (Push, error) {
 
 type generator struct {
 	Generate
+	call  *udf.Call
 	next  Push
 	input *vector.Batch
 	kept  *vector.Batch

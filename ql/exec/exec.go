@@ -42,7 +42,7 @@ func Threads(settings *conf.Settings) int {
 // It returns a profile if env asks for one.
 func Run(ctx context.Context, env Env, p *plan.Plan, sinks []ops.Sink) (plan.Profile, error) {
 	settings := env.Scan.Call.Settings
-	if drawsFromSeed(p) {
+	if drawsFromSeed(p) || callsJavaInOrder(p) {
 		env.Scan.Threads = 1
 	}
 	r := &runner{
@@ -218,9 +218,14 @@ func (r *runner) union(ctx context.Context, n *plan.Node, c consumer) error {
 
 func (r *runner) generate(ctx context.Context, n *plan.Node, op *plan.Generate, c consumer) error {
 	kept := n.Out[:len(n.Out)-len(op.Call.Type.Elems)]
-	return r.produce(ctx, n.In[0], c.through(n,
-		r.project(n.In[0].Out, slices.Concat(kept, op.Call.Args)),
-		ops.Generate{Env: &r.nodes[n].Env, Call: op.Call, Kept: expr.Types(kept), Outer: op.Outer}))
+	input := r.project(n.In[0].Out, slices.Concat(kept, op.Call.Args))
+	generate := ops.Generate{Env: &r.nodes[n].Env, Call: op.Call, Kept: expr.Types(kept), Outer: op.Outer}
+	if !closes(op.Call) {
+		return r.produce(ctx, n.In[0], c.through(n, input, generate))
+	}
+	return c.flow.Run(generate.Closing(func(sink ops.Sink) error {
+		return r.fill(ctx, sink, n.In[0], consumer{}.through(n, input))
+	}), c.operators)
 }
 
 func (r *runner) values(n *plan.Node, op *plan.Values, c consumer) error {
