@@ -79,6 +79,8 @@ func (c *checker) node(session *ql.Session, node any) error {
 	switch n := node.(type) {
 	case *parse.CreateMacro:
 		c.functions[n.Name] = true
+	case *parse.CreateFunction:
+		c.functions[n.Name.Name] = true
 	case *parse.Set:
 		if n.Assign && !isStandIn(n.Key+n.Value) {
 			return session.Set(n.Key, n.Value)

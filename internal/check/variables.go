@@ -13,7 +13,7 @@ import (
 const standIn = "hq_unset_variable"
 
 func isStandIn(text string) bool {
-	return strings.Contains(text, standIn) || strings.Contains(text, "${")
+	return strings.Contains(strings.ToLower(text), standIn) || strings.Contains(text, "${")
 }
 
 // guesses are what a variable may hold, as far as the syntax cares: a name, a number, a string, a clause

@@ -98,6 +98,9 @@ func (r *runner) runCommand(ctx context.Context) error {
 	case r.command == commandCheck:
 		return r.runCheck(ctx)
 	}
+	if r.statements != nil || r.file != nil && *r.file != "/dev/stdin" {
+		r.session.OfferInput(r.In)
+	}
 	if err := r.initialize(ctx); err != nil {
 		return err
 	}

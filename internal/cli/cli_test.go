@@ -51,6 +51,7 @@ func TestRuns(t *testing.T) {
 			stdout: "a=b a=b 12 hello\n"},
 		{args: args{"-S", "-v", "-e", "select 1"}, stdout: "1\n", stderr: `select 1\n`},
 		{args: args{"-S", "-f", "crlf.sql"}, stdout: "a\nb\n2\n"},
+		{args: args{"-S", "-e", "select sum(n) from '-'"}, stdin: "name,n\na,1\nb,2\n", stdout: "3\n"},
 		{args: args{"-S", "-e", ""}, stdin: "select 1"},
 		{args: args{"-S"}, stdin: "\ufeffselect ';';\n!echo a > b\nselect\n2;\nsource crlf.sql", stdout: ";\na > b\n2\na\nb\n2\n"},
 		{args: args{"-S"}, stdin: "select 1;\n\nselec 2; select 3", stdout: "1\n", stderr: `FAILED: (?s:.*)at line 3 of <stdin>\n`, code: 1},

@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/term"
@@ -21,6 +22,8 @@ type console struct {
 
 	widened sync.Once
 	outErr  error // once standard output has failed, no statement can show its rows
+
+	barOff atomic.Bool // until the next statement
 
 	mu       sync.Mutex // for the terminal
 	barShown bool
@@ -95,6 +98,7 @@ func (c *console) hasRoomForBar() bool {
 
 // showProgress draws a bar from when a statement has run for a moment until stop is called.
 func (c *console) showProgress(progress func() ql.Progress) (stop func()) {
+	c.barOff.Store(false)
 	start, done := time.Now(), make(chan struct{})
 	var drawing sync.WaitGroup
 	drawing.Go(func() {
@@ -122,7 +126,7 @@ func (c *console) drawBar(line string) {
 	if width, _, err := term.GetSize(int(c.Err.(*os.File).Fd())); err == nil && width > 0 {
 		line = line[:min(len(line), width-1)]
 	}
-	if !c.midLine {
+	if !c.midLine && !c.barOff.Load() {
 		fmt.Fprint(c.Err, "\r", line, "\x1b[K")
 		c.barShown = true
 	}

@@ -63,7 +63,7 @@ type printer struct {
 }
 
 func (p *printer) output() ql.Output {
-	out := ql.Output{Columns: p.columns, Text: p.rows, Warn: p.warn}
+	out := ql.Output{Columns: p.columns, Text: p.rows, Warn: p.warn, Status: p.jobStatus}
 	newEncoder := func() render.Encoder { return p.result.NewEncoder() }
 	switch {
 	case p.remote != nil:
@@ -134,6 +134,12 @@ func (r *runner) status(message string) {
 	if !r.quiet() {
 		r.message(message)
 	}
+}
+
+// jobStatus prints a line about a job on a cluster. Those lines take the place of the bar.
+func (r *runner) jobStatus(line string) {
+	r.barOff.Store(true)
+	r.status(line)
 }
 
 func (r *runner) setting(key conf.Key[string]) string {
