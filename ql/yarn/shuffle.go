@@ -35,7 +35,7 @@ var (
 		return encoder
 	})
 	decompressor = sync.OnceValue(func() *zstd.Decoder {
-		decoder, _ := zstd.NewReader(nil)
+		decoder, _ := zstd.NewReader(nil, zstd.WithDecoderMaxMemory(vector.MaxBytes))
 		return decoder
 	})
 )
