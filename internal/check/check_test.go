@@ -106,6 +106,8 @@ hive <<END
 select '$text';
 merge into t;
 END
+start="insert into t"
+hive -e "$start select 1"
 `,
 	}, "broken.sh:1: not checked", "job:5: DELETE", "job:6: .*nosuch", "job:11: GRANT", "job:14: MERGE")
 }

@@ -58,7 +58,7 @@ func (c *checker) shellScript(file, text string) error {
 	c.Files++
 	tree, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 	if err != nil {
-		c.Findings = append(c.Findings, Finding{File: file, Line: 1, Message: "not checked, since it is not a script of Bash: " + err.Error(), Unchecked: true})
+		c.Findings = append(c.Findings, Finding{File: file, Line: 1, Message: "not checked, since hq cannot parse it as Bash: " + err.Error(), Unchecked: true})
 		return nil //nolint:nilerr // it is a finding
 	}
 	s := &shellScript{file: file, assigned: map[string][]*syntax.Word{}}
@@ -130,7 +130,7 @@ func (s *shellScript) hiveQL(word quoted) (script embedded, ok bool) {
 			reference, rest, _ := strings.Cut(body, "}")
 			name, isVariable := strings.CutPrefix(reference, "${")
 			values, isAssigned := s.assigned[name]
-			if !isVariable || !isAssigned || !strings.Contains(" \t\n;$", (rest + " ")[:1]) {
+			if !isVariable || !isAssigned || !standsAlone(rest, values) {
 				break
 			}
 			for _, value := range values {
@@ -143,6 +143,16 @@ func (s *shellScript) hiveQL(word quoted) (script embedded, ok bool) {
 		kept.WriteString(statement)
 	}
 	return embedded{s.file, int(word.Pos().Line()), kept.String()}, text != ""
+}
+
+// standsAlone tells a variable that holds whole statements, given what follows it, from the start of one.
+func standsAlone(rest string, values []*syntax.Word) bool {
+	if rest = strings.TrimSpace(rest); rest == "" || rest[0] == ';' || rest[0] == '$' {
+		return true
+	}
+	return !slices.ContainsFunc(values, func(value *syntax.Word) bool {
+		return !strings.HasSuffix(strings.TrimSpace(quoted{value, inWord}.text()), ";")
+	})
 }
 
 // text returns a word without its quotes, and with ${name} for each value that only the shell knows.

@@ -95,6 +95,12 @@ func findOption(table []option, name string) (option, bool) {
 	return table[at], true
 }
 
+func isOption(table []option, argument string) bool {
+	flag, _, _ := strings.Cut(argument, "=")
+	_, known := findOption(table, strings.TrimLeft(flag, "-"))
+	return known && strings.HasPrefix(flag, "-")
+}
+
 func (o *options) table() []option {
 	return append(o.display.table(o.settings),
 		valued(appending(&o.statements), "e"),
@@ -146,11 +152,14 @@ func (o *options) parseOne(table []option, args []string) (used int, err error) 
 	case !strings.HasPrefix(args[0], "-"):
 		o.arguments = append(o.arguments, args[0])
 		return 1, nil
-	case args[0] == "-p" && (len(args) == 1 || strings.HasPrefix(args[1], "-")):
+	case args[0] == "-p" && (len(args) == 1 || isOption(table, args[1])):
 		o.askPassword = true
 		return 1, nil
 	}
 	flag, value, hasValue := strings.Cut(args[0], "=")
+	if o.program != asHQ && len(flag) > 2 && strings.ContainsRune("efidunp", rune(flag[1])) && !isOption(table, flag) {
+		flag, value, hasValue = flag[:2], args[0][2:], true // Commons CLI takes -e"SELECT 1"
+	}
 	found, ok := findOption(table, strings.TrimPrefix(flag[1:], "-"))
 	switch used = 1; {
 	case !ok:

@@ -36,7 +36,7 @@ func TestUnderOtherNames(t *testing.T) {
 	for _, c := range []call{
 		{asBeeline, args{"-e", "select '${v}' a", "-e", "create database d"}, "+-------+\n|   a   |\n+-------+\n| ${v}  |\n+-------+\n",
 			`1 row selected \([\d.]+ seconds\)\nNo rows affected \([\d.]+ seconds\)\n`, 0},
-		{asBeeline, args{"-u", `"jdbc:hive2:///d"`, "-d", "org.apache.hive.jdbc.HiveDriver", "-n", "u", "-p", "p", "--silent=true", "--showHeader=false",
+		{asBeeline, args{"-u", `"jdbc:hive2:///d"`, "-d", "org.apache.hive.jdbc.HiveDriver", "-n", "u", "-p", "-secret", "--silent=true", "--showHeader=false",
 			"--outputFormat=csv2", "--nullemptystring=true", "--color=true", "--maxWidth=100", "-e", "select current_database(), null, array('a')"}, "d,,[\"a\"]\n", "", 0},
 		{asBeeline, args{"jdbc:hive2://", "u", "p", "--silent", "--outputformat=tsv2", "-f", "bad.sql"}, "_c0\n1\n", refusal, 2},
 		{asBeeline, args{"--silent", "--force=true", "--outputformat=tsv2", "-f", "bad.sql"}, "_c0\n1\n_c0\n2\n", refusal, 0},
@@ -46,6 +46,7 @@ func TestUnderOtherNames(t *testing.T) {
 		{asBeeline, args{"--numberFormat=#.0"}, "", `hq: the option --numberFormat is not supported(?s:.*)`, 1},
 		{asBeeline, args{"-u", "jdbc:hive2:///;serviceDiscoveryMode=zooKeeper"}, "", `Error: .*ZooKeeper is not supported.*\n`, 2},
 		{asHive, args{"--skiphadoopversion", "-S", "-hiveconf", "a=1", "-e", "select '${v}', ${hiveconf:a}"}, "hiverc\t1\n", "", 0},
+		{asHive, args{"-S", "-dn=1", "-eselect ${n}=1"}, "true\n", "", 0},
 		{asHive, args{"-S", "-f", "bad.sql"}, "1\n", `FAILED: SemanticException line 1:7 .*\n  at line 2 of bad.sql\n`, 1},
 		{asHive, args{"--service", "beeline", "--silent", "--outputformat=csv2", "-e", "select 1 a"}, "a\n1\n", "", 0},
 		{asHive, args{"--service", "metastore"}, "", `hq: --service: metastore is not supported(?s:.*)`, 2},
