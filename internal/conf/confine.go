@@ -31,7 +31,7 @@ var clientKeys = []interface{ Name() string }{
 
 	DefaultFileFormat, DynamicPartition, DynamicPartitionMode, MaxDynamicPartitions, CompressOutput, OutputCodec,
 	OutputCompressionType, AvroCodec, ParquetCompression, ORCCompression, MsckPathValidation, LegacyCreate,
-	CheckColumnChanges, DropIgnoresMissing, CheckFileFormat, StatsAutogather, LockWait,
+	CheckColumnChanges, DropIgnoresMissing, CheckFileFormat, StatsAutogather, LockWait, QueryTimeout,
 
 	Queue, Reducers, MaxReducers, BytesPerReducer, AutoConvertJoin, SmallTableBytes, ParallelJobs, // ql/yarn bounds these
 }
