@@ -86,6 +86,7 @@ func TestGuestWorksWithinItsRoots(t *testing.T) {
 		CREATE TEMPORARY TABLE tmp STORED AS ORC AS SELECT n FROM u; INSERT OVERWRITE TABLE tmp SELECT n + 1 FROM tmp;
 		INSERT OVERWRITE DIRECTORY '${dir}/shared/out' SELECT n FROM tmp;
 		CREATE EXTERNAL TABLE e (n int) LOCATION '${dir}/shared/out'; DROP TABLE tmp`, "")
+	ana.want("SELECT * FROM '${dir}/shared/*.txt'", "7\n")
 	ana.want("SELECT sum(n), current_user() FROM e; DROP DATABASE d CASCADE", "12\tana\n")
 }
 
@@ -110,12 +111,17 @@ func TestGuestCannotNameAFileOutside(t *testing.T) {
 			"INSERT OVERWRITE DIRECTORY '@' SELECT 1",
 			"INSERT OVERWRITE LOCAL DIRECTORY '@/new' SELECT 1",
 			"CREATE TABLE x STORED AS AVRO TBLPROPERTIES ('avro.schema.url'='@/secret')",
+			"SELECT * FROM '@/secret'", "SELECT * FROM '@'", "SELECT * FROM '@/*'", "DESCRIBE '@/secret'",
+			"CREATE VIEW x AS SELECT * FROM '@/secret'", "CREATE EXTERNAL TABLE x LIKE FILE '@'",
 		} {
 			ana.wantError(strings.ReplaceAll(statement, "@", dir), outside)
 		}
 	}
 	ana.wantError("LOAD DATA LOCAL INPATH '${dir}/shared/l*/secret' INTO TABLE t", outside)
 	ana.wantError("LOAD DATA LOCAL INPATH '${dir}/warehouse/.h?/catalog.db' INTO TABLE t", "No files matching")
+	ana.wantError("SELECT * FROM '${dir}/shared'", outside)
+	ana.wantError("SELECT * FROM '${dir}/*/secret'", outside)
+	ana.wantError("SELECT * FROM '-'", "no standard input")
 	ana.wantError("EXPORT TABLE t TO '${dir}/private'", "not supported")
 	ana.wantError("IMPORT TABLE x FROM '${dir}/private'", "not supported")
 	ana.want("SELECT * FROM t; SHOW TABLES; SHOW DATABASES", "p\nt\nd\ndefault\n")
@@ -165,6 +171,7 @@ func TestGuestCannotMakeTheServerConnect(t *testing.T) {
 	ana := newHouse(t, clustertest.S3Settings("http://"+address)).guest("ana", true)
 	for _, place := range []string{"hdfs://" + address + "${dir}/shared", "s3a://bucket/x", "viewfs://table/x", "http://" + address + "/x"} {
 		ana.wantError("CREATE EXTERNAL TABLE x (s string) LOCATION '"+place+"'", outside)
+		ana.wantError("SELECT * FROM '"+place+"'", place[:4])
 		ana.wantError("CREATE TABLE x STORED AS AVRO TBLPROPERTIES ('avro.schema.url'='"+place+"')", place[:4])
 	}
 	for key, value := range map[string]string{"hive.metastore.uris": "thrift://", "metastore.thrift.uris": "thrift://", "fs.defaultFS": "hdfs://", "fs.s3a.endpoint": "http://"} {
@@ -196,9 +203,9 @@ func TestGuestRunsNoProgram(t *testing.T) {
 		"ADD FILE ${dir}/private/secret":                                     notAllowed + "ADD FILE",
 		"ADD JAR ${dir}/private/secret":                                      "Permission denied",
 		"ADD ARCHIVE ${dir}/private/secret":                                  notAllowed + "ADD ARCHIVE",
-		"CREATE TEMPORARY FUNCTION f AS 'F' USING JAR '${dir}/shared/f.jar'": "",
-		"!touch ${dir}/private/ran":                                          "",
-		"SOURCE ${dir}/private/secret":                                       "",
+		"CREATE TEMPORARY FUNCTION f AS 'F' USING JAR '${dir}/shared/f.jar'": "Permission denied",
+		"!touch ${dir}/private/ran":                                          "ParseException",
+		"SOURCE ${dir}/private/secret":                                       "ParseException",
 	} {
 		ana.wantError(statement, want)
 	}
@@ -233,6 +240,7 @@ func TestGuestSetsOnlyItsOwn(t *testing.T) {
 	ana := newHouse(t, nil).guest("ana", false)
 	for _, setting := range []string{
 		"hive.log.dir=${dir}/shared", "hive.metastore.warehouse.dir=${dir}/private", "hq.scratch.dir=${dir}/private", "hq.server.roots=${dir}",
+		"hq.engine=yarn", "hq.java.options=-Dx=y", "hq.server.java.jars=${dir}/shared/f.jar", "hive.aux.jars.path=${dir}/shared/f.jar",
 		"hq.memory.limit=1TB", "hq.threads=4096", "hq.trash.hours=1", "hq.proxy.user=hdfs", "hq.server.writers=ana", "hq.kerberos.keytab=${dir}/private/secret",
 		"hive.server2.enable.doAs=false", "hive.support.concurrency=false", "fs.s3a.access.key=x", "hadoop.security.authentication=simple", "dfs.nameservices=x",
 	} {
@@ -283,6 +291,8 @@ func TestConfineRefusesRootsThatHoldSecrets(t *testing.T) {
 	check(t, os.Symlink("private", dir+"/alias"))
 	for _, settings := range []map[string]string{
 		{"hq.server.roots": dir + "/private"}, {"hq.server.roots": dir + "/alias"}, {"hq.server.roots": dir + "/scratch"}, {"hq.server.roots": dir + "/conf"},
+		{"hq.server.java.jars": dir + "/shared/f.jar"}, {"hq.java.classpath": dir + "/shared/*"}, {"hq.java.home": dir},
+		{"hq.engine": "yarn", "hive.exec.scratchdir": dir + "/shared/jobs"}, {"hq.yarn.binary": dir + "/warehouse/hq"},
 		{"hive.log.dir": dir + "/warehouse/log"}, {"hq.kerberos.keytab": dir + "/shared/keytab"},
 	} {
 		if _, err := openHouse(t, dir, settings); err == nil || !strings.Contains(err.Error(), "must stay private") {

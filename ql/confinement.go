@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -48,7 +46,7 @@ func (e *Engine) Confine(ctx context.Context, private ...string) (*Confinement, 
 	if err := c.findRoots(ctx); err != nil {
 		return nil, err
 	}
-	if err := c.checkPrivate(ctx, append(c.ownFiles(), private...)); err != nil {
+	if err := c.checkPrivate(ctx, slices.Concat(private, c.secrets(), programs(e.settings))); err != nil {
 		return nil, err
 	}
 	if conf.DoAs.Get(e.settings) {
@@ -81,50 +79,6 @@ func (c *Confinement) findRoots(ctx context.Context) error {
 			return err
 		}
 		c.roots = append(c.roots, vfs.Allowed{Named: named, Resolved: resolved})
-	}
-	return nil
-}
-
-// ownFiles returns the paths of what steers hq, of its credentials, and of what it keeps for all sessions.
-func (c *Confinement) ownFiles() []string {
-	settings := c.engine.settings
-	program, _ := os.Executable()
-	log, _ := logDir(settings)
-	paths := []string{
-		"/proc", "/dev", program, filepath.Join(log, "hive.log"), vfs.ScratchRoot(conf.ScratchDir.Get(settings)),
-		conf.Keytab.Get(settings), fmt.Sprint("/tmp/krb5cc_", os.Getuid()), "/etc/krb5.conf",
-	}
-	if home, err := os.UserHomeDir(); err == nil {
-		paths = append(paths, filepath.Join(home, ".aws"))
-	}
-	for _, name := range []string{"KRB5_CLIENT_KTNAME", "KRB5CCNAME", "KRB5_CONFIG", "HADOOP_TOKEN_FILE_LOCATION",
-		"AWS_SHARED_CREDENTIALS_FILE", "AWS_CONFIG_FILE", "AWS_WEB_IDENTITY_TOKEN_FILE"} {
-		paths = append(paths, filepath.SplitList(strings.TrimPrefix(os.Getenv(name), "FILE:"))...)
-	}
-	if state := c.own.warehouse.State(); vfs.Base(state) != vfs.StateName { // which no session reaches anywhere
-		paths = append(paths, vfs.Path(state))
-	}
-	for _, dir := range settings.Site().Dirs {
-		paths = append(paths, filepath.Join(dir, "hive-site.xml")) // one that a client made would be read at the next start
-	}
-	return slices.Concat(paths, settings.Site().Files)
-}
-
-// checkPrivate refuses roots that overlap what is private. Hiding a part of a root would not do: a
-// link within the root could be turned to it between the check and the use.
-func (c *Confinement) checkPrivate(ctx context.Context, paths []string) error {
-	for _, path := range paths {
-		named, err := vfs.Qualify(path, vfs.LocalFS)
-		if err != nil {
-			continue // not set
-		}
-		resolved, _ := c.own.fs.Resolve(ctx, named) // what hq cannot reach, its clients cannot
-		for _, root := range c.roots {
-			if vfs.Contains(root.Named, named) || vfs.Contains(root.Resolved, resolved) || path == "/proc" && vfs.Contains(named, root.Resolved) {
-				return fault.Errorf(fault.Environment, "clients of the server may reach %s, and so %s, which must stay private. Move one of them, or change %s",
-					root.Named, path, conf.Roots.Name())
-			}
-		}
 	}
 	return nil
 }
