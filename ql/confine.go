@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"hq/inputformat"
 	"hq/internal/conf"
 	"hq/internal/fault"
 	"hq/internal/vfs"
@@ -111,6 +112,14 @@ func (s *Session) currentWarehouse() (*write.Warehouse, error) {
 		return s.engine.warehouse(s.settings)
 	}
 	return s.guest.agent.warehouse, nil
+}
+
+// estimates returns what is known of the files that the session's user has read.
+func (s *Session) estimates() *inputformat.Estimates {
+	if s.guest == nil {
+		return &s.engine.estimates
+	}
+	return s.guest.agent.estimates
 }
 
 // view returns a warehouse with its files reached as the session reaches them.

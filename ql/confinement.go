@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"hq/inputformat"
 	"hq/internal/conf"
 	"hq/internal/fault"
 	"hq/internal/filesystems"
@@ -32,6 +33,7 @@ type agent struct {
 	settings  *conf.Settings
 	fs        *vfs.Router
 	warehouse *write.Warehouse
+	estimates *inputformat.Estimates // come from the contents of files, which another user may not be allowed to read
 	sessions  int
 }
 
@@ -42,7 +44,7 @@ func (e *Engine) Confine(ctx context.Context, private ...string) (*Confinement, 
 	if err != nil {
 		return nil, err
 	}
-	c := &Confinement{engine: e, own: &agent{settings: e.settings, fs: e.fs, warehouse: warehouse}}
+	c := &Confinement{engine: e, own: &agent{settings: e.settings, fs: e.fs, warehouse: warehouse, estimates: &e.estimates}}
 	if err := c.findRoots(ctx); err != nil {
 		return nil, err
 	}
@@ -114,7 +116,7 @@ func (c *Confinement) checkDoAs(ctx context.Context) error {
 }
 
 func (c *Confinement) newAgent(user string) (a *agent, err error) {
-	a = &agent{settings: c.engine.settings.Clone()}
+	a = &agent{settings: c.engine.settings.Clone(), estimates: new(inputformat.Estimates)}
 	if err := a.settings.Set(conf.ProxyUser.Name(), user); err != nil {
 		return nil, err
 	}

@@ -260,7 +260,7 @@ func (d *driver) optimize(ctx context.Context, p *plan.Plan) error {
 	if err := d.takeSnapshots(ctx, p); err != nil {
 		return err
 	}
-	return optimize.Plan(ctx, optimize.Env{Call: d.call, Catalog: d.paths, Scan: d.scanEnv(), Estimates: &d.engine.estimates}, p)
+	return optimize.Plan(ctx, optimize.Env{Call: d.call, Catalog: d.paths, Scan: d.scanEnv(), Estimates: d.estimates()}, p)
 }
 
 func (d *driver) runPlan(ctx context.Context, p *plan.Plan, sinks []ops.Sink) (err error) {
