@@ -23,6 +23,7 @@ var variants = []struct{ name, setting string }{
 	{"no-optimizer", "hq.optimizer=off"},
 	{"shipped-plans", "hq.debug.ship.plans=true"},
 	{"4MB-of-memory", "hq.memory.limit=4MB"},
+	{"spilling", "hq.debug.spill=true"},
 	{"jobs", "hq.engine=yarn hq.debug.yarn.runner=inprocess hive.fetch.task.conversion=none"},
 	{"shuffle-joins", "hq.engine=yarn hq.debug.yarn.runner=unreliable hive.auto.convert.join=false"},
 }

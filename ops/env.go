@@ -14,6 +14,7 @@ type Env struct {
 	BatchRows int
 	Budget    *mem.Budget  // the operator's own
 	Store     *spill.Store // likewise
+	Starved   bool         // spill as if the budget refused everything
 }
 
 // Parallel runs task(0) to task(n-1) on the query's workers, and returns the first error.
@@ -24,12 +25,12 @@ func (e *Env) floor() int64 { return e.Budget.Limit() / int64(32*e.Workers) }
 
 // mayHold makes a reservation size bytes, and reports false if its owner must spill instead.
 func (e *Env) mayHold(r *mem.Reservation, size int64) bool {
-	return r.TryResize(size) || size <= e.floor()
+	return !e.Starved && (r.TryResize(size) || size <= e.floor())
 }
 
 // mayCollect is mayHold for rows that are kept until their input ends, which leave room for others.
 func (e *Env) mayCollect(r *mem.Reservation, size int64) bool {
-	return size*int64(e.Workers) < vector.MaxBytes && (r.TryResize(size) && !e.Budget.Crowded() || size <= e.floor())
+	return !e.Starved && size*int64(e.Workers) < vector.MaxBytes && (r.TryResize(size) && !e.Budget.Crowded() || size <= e.floor())
 }
 
 // inBatches calls f for each stretch of rows that makes a batch.

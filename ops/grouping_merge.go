@@ -46,7 +46,7 @@ func (g *grouping) mergeWhole(push Push) error {
 		if err := groups.Partial(vector.Sequence(nil, 0, groups.Len()), partial); err != nil {
 			return err
 		}
-		if err := merged.Merge(partial.Clone()); err != nil {
+		if err := merged.Merge(partial); err != nil {
 			return err
 		}
 	}

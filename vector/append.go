@@ -81,6 +81,23 @@ func (v *Vector) AppendNull() {
 	}
 }
 
+// AppendNulls adds n NULLs to a vector of numbers of any layout.
+func (v *Vector) AppendNulls(n int) {
+	switch v.Type.Layout() {
+	case types.LayoutInt:
+		v.Ints = mem.Grow(v.Ints, n)[:v.N+n]
+	case types.LayoutFloat:
+		v.Floats = mem.Grow(v.Floats, n)[:v.N+n]
+	default:
+		v.Wides = mem.Grow(v.Wides, n)[:v.N+n]
+	}
+	for end := v.N + n; v.N < end; v.N = min(end, v.N|63+1) {
+		v.Nulls.Add(v.N)
+		v.Nulls[v.N>>6] |= math.MaxUint64 << (v.N & 63)
+	}
+	v.Nulls.Trim(v.N)
+}
+
 // AppendRow adds row i of src, which has v's type and any encoding.
 func (v *Vector) AppendRow(src *Vector, i int) {
 	src, i = src.At(i)

@@ -14,6 +14,8 @@ var (
 		"Whether the optional optimizer passes run. Partitions are pruned either way, and results are the same.")
 	ShipPlans = boolKey("hq.debug.ship.plans", "false",
 		"For tests: whether each plan is serialized and read back before it runs, as it would be for another process.")
+	AlwaysSpill = boolKey("hq.debug.spill", "false",
+		"For tests: whether operators spill all that they can, as if no memory were left.")
 	ScratchDir = stringKey("hq.scratch.dir", "",
 		"The local directory for spill files and temporary tables. Empty means the system's temporary directory.")
 	Compat = choiceKey(compatName, "4.1", []string{"4.1", "3.1", "2.3"},

@@ -23,8 +23,8 @@ func NewIntSet(v *vector.Vector) *IntSet {
 	}
 	values := spanOf(v)
 	low, high := values.low, values.high
-	// A bitmap may take 32 bytes a value, and for few values up to 8 MB more.
-	if low > high || uint64(high-low) > uint64(256*v.N+min(v.N<<17, 1<<26)) {
+	// A bitmap may take 32 bytes a value, and for few values from 512 KB up to 8 MB more.
+	if low > high || uint64(high-low) > uint64(256*v.N+min(max(v.N, 32)<<17, 1<<26)) {
 		return nil
 	}
 	s := &IntSet{Low: low, High: high, Bits: mem.Make[uint64](int(high-low)>>6 + 2)}

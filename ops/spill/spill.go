@@ -14,6 +14,8 @@ import (
 
 // A Store holds the batches of one operator. It is safe for concurrent use.
 type Store struct {
+	ToDisk bool // the default of its cursors
+
 	dir    string
 	budget *mem.Budget
 
@@ -94,7 +96,7 @@ type Cursor struct {
 
 // NewCursor returns a cursor for batches of the given columns.
 func (s *Store) NewCursor(columns []*types.Type) *Cursor {
-	return &Cursor{store: s, batch: vector.NewBatch(columns)}
+	return &Cursor{store: s, batch: vector.NewBatch(columns), ToDisk: s.ToDisk}
 }
 
 // Put stores a copy of b.

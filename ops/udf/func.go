@@ -67,6 +67,8 @@ type Call struct {
 	OrderMatters   Order              // to an aggregate
 	Generator      Generator          // of a table function
 	WindowKernel   WindowKernel       // of a window function
+	Sees           Sight              // likewise
+	Distance       int64              // to the Neighbour that it sees, which is negative for one before
 
 	// Instead, if Bind sets it, is an expression that takes the place of the call, which then needs
 	// neither a type nor a kernel.
@@ -118,7 +120,7 @@ type Accumulator interface {
 	Grow(n int)
 	// Update adds row i of the arguments to group groups[i].
 	Update(groups []uint32, args []*vector.Vector) error
-	// Partial sets out to the states of the groups, in the call's StateType.
+	// Partial sets out to the states of the groups, flat and in the call's StateType.
 	Partial(groups []uint32, out *vector.Vector) error
 	// Merge adds state i of the flat vector states to group groups[i].
 	Merge(groups []uint32, states *vector.Vector) error
@@ -139,11 +141,38 @@ type Emit = func(from []uint32, columns []*vector.Vector) error
 // A WindowKernel computes a window function for all rows of w into out, which is empty.
 type WindowKernel func(w *WindowRows, out *vector.Vector) error
 
-// WindowRows is one or more whole partitions of a window, sorted.
+// A Sight is which rows a window function looks at, and so must be in memory.
+type Sight uint8
+
+// The sights.
+const (
+	WholeFrame  Sight = iota
+	EdgeOfFrame       // it gives a value of its first argument, and the same from the values that it gives for parts of the frame
+	Neighbour         // a row at a Distance
+	OnlyPlaces        // none: it needs the places of the row and its peers
+)
+
+// Outside counts the rows of a partition that are not in hand. It is all zeros if partitions are whole.
+type Outside struct {
+	Before, After           int64
+	PeersBefore, PeersAfter int64 // of the first row in hand, and of the last
+	Ranks                   int64 // the sets of peers before those of the first row
+}
+
+// A Runner is an Accumulator that can compute running totals at once.
+type Runner interface {
+	Accumulator
+	// Run adds the rows of frames[g] to group g. Frames that start at one row are adjacent, and grow.
+	// Group zero may have had rows before, which count for all the frames that start as its own does.
+	Run(frames []vector.Span, args []*vector.Vector)
+}
+
+// WindowRows is one or more whole partitions of a window, sorted, or else a stretch of one.
 type WindowRows struct {
 	N    int
 	Args []*vector.Vector // flat
 	// For each row: the rows of its partition, of its peers in the order, and of its frame.
 	Partition, Peers, Frame []vector.Span
 	IgnoreNulls             bool
+	Outside                 Outside
 }

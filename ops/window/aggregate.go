@@ -17,8 +17,8 @@ const (
 )
 
 // aggregate computes an aggregate over each row's frame, once for neighbours that share theirs.
-func aggregate(bound *udf.Call, call Call, w *udf.WindowRows, out *vector.Vector) error {
-	var frames []vector.Span
+func aggregate(bound *udf.Call, call Call, w *udf.WindowRows, outside beyond, out *vector.Vector) error {
+	frames := make([]vector.Span, 0, w.N)
 	frameOf := make([]uint32, w.N)
 	for i, frame := range w.Frame {
 		if i == 0 || frame != w.Frame[i-1] {
@@ -26,7 +26,7 @@ func aggregate(bound *udf.Call, call Call, w *udf.WindowRows, out *vector.Vector
 		}
 		frameOf[i] = uint32(len(frames) - 1)
 	}
-	a := &aggregator{bound: bound, distinct: call.Distinct, args: &vector.Batch{Cols: w.Args, N: w.N}}
+	a := &aggregator{bound: bound, distinct: call.Distinct, outside: outside, args: &vector.Batch{Cols: w.Args, N: w.N}}
 	a.results, a.final = vector.New(out.Type), vector.New(out.Type)
 	a.gathered, a.states = vector.NewBatch(a.args.Types()), vector.New(bound.StateType)
 	compute := a.separately
@@ -47,6 +47,7 @@ func aggregate(bound *udf.Call, call Call, w *udf.WindowRows, out *vector.Vector
 type aggregator struct {
 	bound    *udf.Call
 	distinct bool
+	outside  beyond
 	args     *vector.Batch
 	// levels[k] has the partial state of each whole block of fanOut^(k+1) rows, so that a long frame
 	// costs the logarithm of its length.
@@ -121,6 +122,9 @@ func (a *aggregator) unseen(groups, rows []uint32) (_, _ []uint32) {
 
 // finish appends the values of the groups to results.
 func (a *aggregator) finish(groups []uint32) error {
+	if err := a.outside.mergeInto(a.bound, a.accumulator, a.outside.after, groups); err != nil {
+		return err
+	}
 	a.final.Reset()
 	if err := a.accumulator.Final(groups, a.final); err != nil {
 		return err
@@ -139,6 +143,12 @@ func (a *aggregator) cumulatively(frames []vector.Span) error {
 		}
 	}
 	a.restart(len(next))
+	if err := a.outside.mergeInto(a.bound, a.accumulator, a.outside.before, []uint32{0}); err != nil {
+		return err
+	}
+	if runner, ok := a.accumulator.(udf.Runner); ok && len(frames) > len(next) && !a.distinct {
+		return a.running(runner, frames)
+	}
 	active, fed := vector.Sequence(nil, 0, len(next)), make([]uint32, len(next))
 	place := make([]uint32, len(frames))
 	for len(active) > 0 {
@@ -164,6 +174,13 @@ func (a *aggregator) cumulatively(frames []vector.Span) error {
 	a.results = vector.New(byStep.Type)
 	a.results.Gather(byStep, place)
 	return nil
+}
+
+// running is cumulatively for an accumulator that can go on from one group's state in the next.
+func (a *aggregator) running(runner udf.Runner, frames []vector.Span) error {
+	runner.Grow(len(frames))
+	runner.Run(frames, a.args.Cols)
+	return runner.Final(vector.Sequence(nil, 0, len(frames)), a.results)
 }
 
 func (a *aggregator) buildLevels() error {

@@ -53,7 +53,7 @@ func (f Frame) edge(bound Bound, past uint32, w *udf.WindowRows, b *vector.Batch
 			p := w.Partition[i]
 			return uint32(max(int64(p.Off), min(int64(i)+offset, int64(p.Off+p.Len))))
 		}, nil
-	case bound.Offset == 0 || len(orderBy) == 0:
+	case bound.Offset == 0:
 		return ofPeers, nil
 	case len(orderBy) > 1:
 		return nil, fault.Errorf(fault.Semantic, "A RANGE frame with an offset needs exactly one ORDER BY key")

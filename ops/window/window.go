@@ -1,4 +1,4 @@
-// Package window computes window functions over sorted partitions that are in memory.
+// Package window computes window functions over sorted partitions in memory, or a stretch at a time of one that is too long for that.
 package window
 
 import (
@@ -27,8 +27,9 @@ type Call struct {
 type Computer struct {
 	spec    *Spec
 	bound   []*udf.Call
-	rows    udf.WindowRows
+	window  udf.WindowRows
 	starts  vector.Bitmap
+	cuts    []uint32
 	results *vector.Batch
 }
 
@@ -47,28 +48,50 @@ func (s *Spec) NewComputer(env *udf.Env) (*Computer, error) {
 
 // Compute returns a column for each call, borrowed until the next time. b is flat, sorted, and has whole partitions.
 func (c *Computer) Compute(b *vector.Batch) ([]*vector.Vector, error) {
-	w := &c.rows
-	w.N = b.N
-	c.starts.Clear(b.N)
-	w.Partition = c.runs(b, c.spec.PartitionBy, w.Partition)
-	w.Peers = c.runs(b, c.spec.OrderBy, w.Peers)
-	c.results.Reset()
-	for i, call := range c.spec.Calls {
-		w.Args, w.IgnoreNulls = b.Cols[call.FirstArg:][:len(call.Expr.Args)], call.IgnoreNulls
-		err := call.Frame.apply(w, b, c.spec.OrderBy)
-		if err != nil {
-			return nil, err
-		}
-		if kernel := c.bound[i].WindowKernel; kernel != nil {
-			err = kernel(w, c.results.Cols[i])
-		} else {
-			err = aggregate(c.bound[i], call, w, c.results.Cols[i])
-		}
-		if err != nil {
+	c.prepare(b)
+	for i := range c.spec.Calls {
+		if err := c.compute(i, b, beyond{}); err != nil {
 			return nil, err
 		}
 	}
 	return c.results.Cols, nil
+}
+
+// prepare finds the partitions and peers in b.
+func (c *Computer) prepare(b *vector.Batch) *udf.WindowRows {
+	w := &c.window
+	w.N, w.Outside = b.N, udf.Outside{}
+	c.starts.Clear(b.N)
+	w.Partition = c.runs(b, c.spec.PartitionBy, w.Partition)
+	w.Peers = c.runs(b, c.spec.OrderBy, w.Peers)
+	c.results.Reset()
+	return w
+}
+
+// frameOf returns the frame of call i. With no order all rows are peers, so a RANGE has no bounds.
+func (c *Computer) frameOf(i int) Frame {
+	if frame := c.spec.Calls[i].Frame; !frame.Range || len(c.spec.OrderBy) > 0 {
+		return frame
+	}
+	return Frame{Start: Bound{Unbounded: true}, End: Bound{Unbounded: true}}
+}
+
+func (c *Computer) compute(i int, b *vector.Batch, outside beyond) error {
+	w, call, bound, out := &c.window, c.spec.Calls[i], c.bound[i], c.results.Cols[i]
+	w.Args, w.IgnoreNulls, call.Frame = b.Cols[call.FirstArg:][:len(call.Expr.Args)], call.IgnoreNulls, c.frameOf(i)
+	if bound.Sees == udf.OnlyPlaces || bound.Sees == udf.Neighbour {
+		return bound.WindowKernel(w, out)
+	}
+	if err := call.Frame.apply(w, b, c.spec.OrderBy); err != nil {
+		return err
+	}
+	if bound.WindowKernel == nil {
+		return aggregate(bound, call, w, outside, out)
+	}
+	if err := bound.WindowKernel(w, out); err != nil {
+		return err
+	}
+	return outside.extendEdges(bound, call, out)
 }
 
 // runs also cuts the rows wherever one of the keys changes, and returns each row's run between two cuts.
@@ -77,11 +100,11 @@ func (c *Computer) runs(b *vector.Batch, keys []order.Key, spans []vector.Span) 
 		order.MarkChanges(b.Cols[key.Column], c.starts)
 	}
 	spans = vector.Resized(spans, b.N)
-	for start, end := 0, 1; end <= b.N; end++ {
-		if end == b.N || c.starts.Has(end) {
-			for run := (vector.Span{Off: uint32(start), Len: uint32(end - start)}); start < end; start++ {
-				spans[start] = run
-			}
+	c.cuts = append(c.starts.Rows(c.cuts), uint32(b.N))
+	start := uint32(0)
+	for _, end := range c.cuts {
+		for run := (vector.Span{Off: start, Len: end - start}); start < end; start++ {
+			spans[start] = run
 		}
 	}
 	return spans

@@ -94,10 +94,20 @@ func (h hint) narrow(spec *inputformat.Spec, env *inputformat.Env) {
 		if len(spec.Parts) > 0 {
 			spec.Parts = h.keys.partitions(spec.Parts, column.Index)
 		}
-	case h.keys.selective && h.keys.ints() != nil:
+	case !h.keys.selective:
+	case h.keys.ints() != nil:
 		spec.Filters = slices.Concat(spec.Filters, conditions(column.Ref, h.keys.ints()))
+	case h.keys.values.N <= listedKeys && comparesAsItSorts(column.Ref):
+		args := []*expr.Expr{column.Ref}
+		for i := range h.keys.values.N {
+			args = append(args, expr.Constant(column.Ref.Type, h.keys.values.Value(i)))
+		}
+		spec.Filters = append(slices.Clip(spec.Filters), expr.Call(expr.In, types.Boolean, args...))
 	}
 }
+
+// listedKeys is the most keys that go to a scan as a list, if they are no dense integers.
+const listedKeys = 256
 
 // partitions returns the parts whose value of the given key is in the set.
 func (s *keySet) partitions(parts []inputformat.Part, key int) (kept []inputformat.Part) {

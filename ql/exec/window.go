@@ -27,14 +27,17 @@ func (r *runner) window(ctx context.Context, n *plan.Node, op *plan.Window, c co
 		})
 		input.columns = append(input.columns, call.Call.Args...)
 	}
+	hints := slices.DeleteFunc(slices.Clone(c.hints), func(h hint) bool {
+		return !slices.ContainsFunc(op.PartitionBy, func(key *expr.Expr) bool { return key.Kind == expr.KindColumn && key.ID == h.column })
+	})
 	compute := runFunc(func(sorted ops.Source, operators []ops.Operator) error {
 		return r.read(n, ops.Window(env, spec, len(kept), ops.Through(sorted, operators)), c)
 	})
 	if r.inOrder(n.In[0], op.PartitionBy, op.OrderBy) {
-		return r.produce(ctx, n.In[0], consumer{flow: compute}.through(n, r.project(n.In[0].Out, input.columns)))
+		return r.produce(ctx, n.In[0], consumer{flow: compute, hints: hints}.through(n, r.project(n.In[0].Out, input.columns)))
 	}
 	order := ops.SortSpec{Keys: slices.Concat(spec.PartitionBy, spec.OrderBy), Together: len(partitionBy), Top: op.Top, Dense: op.Dense}
-	rows, err := r.sorted(ctx, n, ops.NewSort(env, expr.Types(input.columns), order), input, nil)
+	rows, err := r.sorted(ctx, n, ops.NewSort(env, expr.Types(input.columns), order), input, hints)
 	if err != nil {
 		return err
 	}

@@ -64,6 +64,7 @@ func bindShift(direction int) func(*udf.Call) error {
 			return c.Mismatch(2, t.String())
 		}
 		c.Cast(2, t)
+		c.Sees, c.Distance = udf.Neighbour, int64(direction)*distance.Int
 		c.WindowKernel = func(w *udf.WindowRows, out *vector.Vector) error {
 			shift(w, direction*int(min(distance.Int, int64(w.N))), out)
 			return nil
@@ -94,20 +95,22 @@ func (p *picker) flush() {
 
 func shift(w *udf.WindowRows, distance int, out *vector.Vector) {
 	from := candidatesOf(w.Args[0], w.IgnoreNulls && distance != 0)
-	picked := picker{source: w.Args[0], out: out}
-	for i := range w.N {
+	both := vector.New(out.Type) // the values, and then the defaults that are needed
+	both.AppendRange(w.Args[0], 0, w.N)
+	rows, missing := make([]uint32, w.N), []uint32(nil)
+	for i := range rows {
 		n := from.before(uint32(i)) + distance
 		if distance > 0 {
 			n = from.before(uint32(i+1)) + distance - 1
 		}
-		if row, ok := from.nth(n, w.Partition[i]); ok {
-			picked.pick(row)
-		} else {
-			picked.flush()
-			out.AppendRow(w.Args[2], i)
+		row, ok := from.nth(n, w.Partition[i])
+		if !ok {
+			row, missing = w.N+len(missing), append(missing, uint32(i))
 		}
+		rows[i] = uint32(row)
 	}
-	picked.flush()
+	both.AppendRows(w.Args[2], missing)
+	out.Gather(both, rows)
 }
 
 // bindEdge binds last_value or first_value.
@@ -122,6 +125,7 @@ func bindEdge(last bool) func(*udf.Call) error {
 		if err != nil || c.Args[1].Type.Kind != types.KindBoolean {
 			return c.Mismatch(1, "a constant boolean")
 		}
+		c.Sees = udf.EdgeOfFrame
 		c.WindowKernel = func(w *udf.WindowRows, out *vector.Vector) error {
 			from := candidatesOf(w.Args[0], w.IgnoreNulls || skipNulls.Int != 0)
 			picked := picker{source: w.Args[0], out: out}

@@ -34,6 +34,7 @@ func Funcs() []*udf.Func {
 func bindRank(of func(w *udf.WindowRows, i uint32, previous int64) int64) func(*udf.Call) error {
 	return func(c *udf.Call) error {
 		c.Returns(types.Int)
+		c.Sees = udf.OnlyPlaces
 		c.WindowKernel = func(w *udf.WindowRows, out *vector.Vector) error {
 			out.Resize(w.N)
 			var place int64
@@ -47,16 +48,27 @@ func bindRank(of func(w *udf.WindowRows, i uint32, previous int64) int64) func(*
 	}
 }
 
-func rowNumber(w *udf.WindowRows, i uint32, _ int64) int64 { return int64(i-w.Partition[i].Off) + 1 }
+// placeOf returns how many rows of its partition come before row i.
+func placeOf(w *udf.WindowRows, i uint32) int64 {
+	return w.Outside.Before + int64(i-w.Partition[i].Off)
+}
+
+// sizeOf returns the number of rows in the partition of row i.
+func sizeOf(w *udf.WindowRows, i uint32) int64 {
+	return w.Outside.Before + int64(w.Partition[i].Len) + w.Outside.After
+}
+
+func rowNumber(w *udf.WindowRows, i uint32, _ int64) int64 { return placeOf(w, i) + 1 }
 
 func rank(w *udf.WindowRows, i uint32, _ int64) int64 {
-	return int64(w.Peers[i].Off-w.Partition[i].Off) + 1
+	first := w.Peers[i].Off
+	return placeOf(w, first) + 1 - udf.Truth(first == 0)*w.Outside.PeersBefore
 }
 
 func denseRank(w *udf.WindowRows, i uint32, previous int64) int64 {
 	switch i {
 	case w.Partition[i].Off:
-		return 1
+		return w.Outside.Ranks + 1
 	case w.Peers[i].Off:
 		return previous + 1
 	}
@@ -75,7 +87,7 @@ func bindTile(c *udf.Call) error {
 		return c.Errorf("the number of buckets must be positive")
 	}
 	return bindRank(func(w *udf.WindowRows, i uint32, _ int64) int64 {
-		place, rows := int64(i-w.Partition[i].Off), int64(w.Partition[i].Len)
+		place, rows := placeOf(w, i), sizeOf(w, i)
 		size, larger := rows/n.Int, rows%n.Int // the first buckets take a row more
 		if place < larger*(size+1) {
 			return place/(size+1) + 1
@@ -84,13 +96,14 @@ func bindTile(c *udf.Call) error {
 	})(c)
 }
 
-func bindShare(of func(partition, peers vector.Span) float64) func(*udf.Call) error {
+func bindShare(of func(w *udf.WindowRows, i uint32) float64) func(*udf.Call) error {
 	return func(c *udf.Call) error {
 		c.Returns(types.Double)
+		c.Sees = udf.OnlyPlaces
 		c.WindowKernel = func(w *udf.WindowRows, out *vector.Vector) error {
 			out.Resize(w.N)
 			for i := range out.Floats {
-				out.Floats[i] = of(w.Partition[i], w.Peers[i])
+				out.Floats[i] = of(w, uint32(i))
 			}
 			return nil
 		}
@@ -98,10 +111,11 @@ func bindShare(of func(partition, peers vector.Span) float64) func(*udf.Call) er
 	}
 }
 
-func percentRank(partition, peers vector.Span) float64 {
-	return float64(peers.Off-partition.Off) / float64(max(1, partition.Len-1))
+func percentRank(w *udf.WindowRows, i uint32) float64 {
+	return float64(rank(w, i, 0)-1) / float64(max(1, sizeOf(w, i)-1))
 }
 
-func cumulativeShare(partition, peers vector.Span) float64 {
-	return float64(peers.Off+peers.Len-partition.Off) / float64(partition.Len)
+func cumulativeShare(w *udf.WindowRows, i uint32) float64 {
+	last := w.Peers[i].Off + w.Peers[i].Len - 1
+	return float64(placeOf(w, last)+1+udf.Truth(int(last) == w.N-1)*w.Outside.PeersAfter) / float64(sizeOf(w, i))
 }

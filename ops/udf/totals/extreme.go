@@ -2,9 +2,13 @@ package totals
 
 import (
 	"bytes"
+	"math"
+	"math/bits"
 
 	"hq/ops/udf"
 	"hq/vector"
+	"hq/vector/kernel"
+	"hq/vector/mem"
 	"hq/vector/types"
 )
 
@@ -40,12 +44,22 @@ type extremes struct {
 func (a *extremes) inPlace() bool { return a.best.Type.Layout() < types.LayoutBytes }
 
 func (a *extremes) Grow(n int) {
-	for ; a.groups < n; a.groups++ {
-		if !a.inPlace() {
-			a.at = append(a.at, uint32(a.best.N))
-		}
-		a.best.AppendNull()
+	if n <= a.groups {
+		return
 	}
+	if a.inPlace() {
+		a.best.AppendNulls(n - a.groups)
+	} else {
+		a.best.AppendNull()
+		a.at = mem.Grow(a.at, n-a.groups)[:n]
+		kernel.Fill(a.at[a.groups:], uint32(a.best.N-1))
+	}
+	a.groups = n
+}
+
+func (a *extremes) Reset() {
+	a.best.Reset()
+	a.groups, a.at = 0, a.at[:0]
 }
 
 func (a *extremes) Size() int64 { return a.best.Size() + int64(4*cap(a.at)) }
@@ -59,9 +73,9 @@ func (a *extremes) Merge(groups []uint32, v *vector.Vector) error {
 	case types.LayoutInt:
 		a.mergeInts(groups, v)
 	case types.LayoutFloat:
-		mergeFixed(a, groups, a.best.Floats, v.Floats, v.Nulls, types.CompareFloats)
+		a.mergeFloats(groups, v)
 	case types.LayoutWide:
-		mergeFixed(a, groups, a.best.Wides, v.Wides, v.Nulls, types.Int128.Cmp)
+		a.mergeWides(groups, v)
 	default:
 		a.mergeAppending(groups, v)
 	}
@@ -91,11 +105,25 @@ func (a *extremes) mergeInts(groups []uint32, v *vector.Vector) {
 	}
 }
 
-func mergeFixed[T any](a *extremes, groups []uint32, best, values []T, nulls vector.Bitmap, compare func(x, y T) int) {
-	for i, x := range values {
-		if g := int(groups[i]); !nulls.Has(i) && (a.best.Nulls.Has(g) || compare(x, best[g]) == a.sign) {
+func (a *extremes) mergeFloats(groups []uint32, v *vector.Vector) {
+	best, empty := a.best.Floats, a.best.Nulls
+	for i, x := range v.Floats {
+		if g := int(groups[i]); !v.Nulls.Has(i) && (empty.Has(g) || types.CompareFloats(x, best[g]) == a.sign) {
 			best[g] = x
-			a.best.Nulls.Remove(g)
+			empty.Remove(g)
+		}
+	}
+}
+
+func (a *extremes) mergeWides(groups []uint32, v *vector.Vector) {
+	best, empty, flip := a.best.Wides, a.best.Nulls, int64(a.sign>>1)
+	for i, x := range v.Wides {
+		g := int(groups[i])
+		_, borrow := bits.Sub64(best[g].Lo^uint64(flip), x.Lo^uint64(flip), 0)
+		_, beaten := bits.Sub64(uint64(best[g].Hi^flip^math.MinInt64), uint64(x.Hi^flip^math.MinInt64), borrow)
+		if !v.Nulls.Has(i) && (empty.Has(g) || beaten != 0) {
+			best[g] = x
+			empty.Remove(g)
 		}
 	}
 }
