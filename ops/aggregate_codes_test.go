@@ -19,7 +19,7 @@ func TestGroupingByCodesAgreesWithAMap(t *testing.T) {
 		limit  int64
 		second int // how many entries of its dictionary the third key uses
 		form   keyForm
-	}{{1 << 30, 3000, 0}, {6 << 20, 20, 1}, {4 << 20, 3000, plainForm}} {
+	}{{1 << 30, 3000, 0}, {6 << 20, 20, 1}, {2 << 20, 3000, plainForm}} {
 		random, env := vectortest.New(1, 3000), newEnv(t, 100, test.limit)
 		dimension := random.Batch(columns, 5000).Clone()
 		ids := []uint64{vector.NewBaseID(), vector.NewBaseID(), vector.NewBaseID()}
