@@ -97,6 +97,8 @@ func (r *runner) runCommand(ctx context.Context) error {
 		return r.doctor(ctx)
 	case r.command == commandCheck:
 		return r.runCheck(ctx)
+	case r.command == commandServe:
+		return r.serve(ctx)
 	}
 	if r.statements != nil || r.file != nil && *r.file != "/dev/stdin" {
 		r.session.OfferInput(r.In)

@@ -25,7 +25,7 @@ const (
 )
 
 func commands() []string {
-	return []string{commandCheck, commandCompletion, commandDoctor}
+	return []string{commandCheck, commandCompletion, commandDoctor, commandServe}
 }
 
 // options is the command line.
@@ -207,6 +207,8 @@ func (o *options) check() error {
 		return errors.New("--warehouse is for hq check")
 	case o.addUser != "" && o.command != commandServe:
 		return errors.New("--add-user is for hq serve")
+	case o.command == commandServe && (o.initFiles != nil || o.jars != nil || o.database != "" || len(o.variables) > 0):
+		return errors.New("serve takes only --hiveconf, --config and --add-user")
 	case o.command == commandCheck:
 		if len(o.arguments) == 0 && !o.warehouse {
 			return errors.New("check needs files or directories of scripts, or --warehouse")
@@ -234,6 +236,8 @@ func (o *options) setService(name string) error {
 	case "cli":
 	case asBeeline:
 		o.program = asBeeline
+	case "hiveserver2":
+		o.command = commandServe
 	case "help":
 		o.help = true
 	case "version":
