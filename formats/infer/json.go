@@ -59,7 +59,7 @@ func JSONTable(s Sample) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &jsonInference{Sample: s}
+	in := &jsonInference{Sample: s, doc: jsonscan.Document{NonFinite: true}}
 	for i := 0; i < s.Files && err == nil; i++ {
 		err = s.With(i, func(f formats.File) error {
 			line := 0

@@ -221,7 +221,7 @@ type objectSplitter struct {
 
 func newObjectSplitter(dialect *jsonDialect, names []string) *objectSplitter {
 	s := &objectSplitter{
-		jsonDialect: dialect, byKey: map[string]int{}, warned: map[string]bool{},
+		jsonDialect: dialect, doc: jsonscan.Document{NonFinite: dialect.strict}, byKey: map[string]int{}, warned: map[string]bool{},
 		fields: make([][]vector.Span, len(names)), values: make([]jsonscan.Value, len(names)),
 	}
 	for k, name := range names {

@@ -30,7 +30,7 @@ type jsonParser struct {
 }
 
 func newJSONParser(dialect *jsonDialect, context *textContext, column string, t *types.Type, level int) *jsonParser {
-	p := &jsonParser{jsonDialect: dialect, column: column, t: t, doc: new(jsonscan.Document)}
+	p := &jsonParser{jsonDialect: dialect, column: column, t: t, doc: &jsonscan.Document{NonFinite: dialect.strict}}
 	elems := t.Elems
 	switch t.Kind {
 	case types.KindStruct:

@@ -47,6 +47,9 @@ func (n *node) kind() Kind { return Kind(n.tag & kindBits) }
 
 // A Document is the index of one text, which it borrows. It belongs to one goroutine.
 type Document struct {
+	// NonFinite makes a Fraction of NaN, Infinity and -Infinity, which Python writes.
+	NonFinite bool
+
 	text    []byte
 	keyText []byte // in which the keys lie: text, or an earlier one of the same shape
 	nodes   []node
@@ -88,6 +91,9 @@ func (d *Document) value(text []byte, at, depth int) int {
 		return d.container(text, at, depth+1, Array)
 	}
 	end, tag := scalar(text, at)
+	if end < 0 && d.NonFinite {
+		end, tag = max(word(text, at, "NaN"), word(text, at, "Infinity"), word(text, at, "-Infinity")), uint8(Fraction)
+	}
 	d.latest = Value(len(d.nodes))
 	d.add(at, end, tag)
 	return end

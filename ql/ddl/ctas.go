@@ -13,6 +13,7 @@ import (
 	"hq/ql/analyze"
 	"hq/ql/catalog"
 	"hq/ql/parse"
+	"hq/ql/pathtable"
 	"hq/ql/plan"
 	"hq/ql/write"
 	"hq/vector/expr"
@@ -177,7 +178,7 @@ func (r *runner) defineView(view *catalog.Table, s *parse.CreateView) error {
 func (r *runner) checkViewSources(p *plan.Plan, s *parse.CreateView) error {
 	var scans []*plan.Scan
 	plan.Walk(p.Roots, func(n *plan.Node) {
-		if scan, ok := n.Op.(*plan.Scan); ok {
+		if scan, ok := n.Op.(*plan.Scan); ok && scan.Database != pathtable.Database {
 			scans = append(scans, scan)
 		}
 	})
