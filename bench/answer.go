@@ -32,7 +32,7 @@ const (
 type cell struct {
 	Kind  cellKind
 	Text  string
-	Scale int // of an exact number
+	Scale int // of a decimal
 }
 
 func floatCell(f float64) cell {
@@ -68,7 +68,7 @@ func compareCells(a, b cell) int {
 	y, _ := strconv.ParseFloat(b.Text, 64)
 	unit := 0.0
 	for _, c := range []cell{a, b} {
-		if c.Kind == exactCell && c.Scale > 0 {
+		if c.Scale > 0 {
 			unit = max(unit, math.Pow10(-c.Scale))
 		}
 	}

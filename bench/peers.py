@@ -294,9 +294,9 @@ def cell(value: object) -> Message:
             return {"Kind": TEXT, "Text": str(value).lower()}
         case int():
             return {"Kind": EXACT, "Text": str(value)}
-        case decimal.Decimal():
+        case decimal.Decimal():  # some engines cut a quotient short where Hive rounds it
             text = format(value, "f")
-            return {"Kind": EXACT, "Text": text, "Scale": len(text.partition(".")[2])}
+            return {"Kind": APPROXIMATE, "Text": text, "Scale": len(text.partition(".")[2])}
         case float():
             return {"Kind": APPROXIMATE, "Text": repr(value)}
         case datetime.datetime():

@@ -82,6 +82,7 @@ func (s *suite) run(o *options) error {
 			err = c.time(&task, &figures)
 		}
 		report.add(task.name, &figures, note, err)
+		c.refresh()
 	}
 	return report.finish()
 }
@@ -112,7 +113,17 @@ func (c *contest) stop(e int) {
 	}
 }
 
-// once runs a case in one engine, which it starts again if an earlier case ended its process.
+// refresh ends the engines' processes, since memory that one keeps from a case would count in the next.
+// A JVM stays, to keep its compiled code.
+func (c *contest) refresh() {
+	for _, e := range c.engines {
+		if !engineKinds[e].jvm && !c.checkOnly && c.profile == "" {
+			c.stop(e)
+		}
+	}
+}
+
+// once runs a case in one engine, which it starts if need be.
 func (c *contest) once(task *benchCase, e int, r request) (*response, error) {
 	if err := c.start(e); err != nil {
 		return nil, err
