@@ -165,7 +165,7 @@ func (c *contest) check(task *benchCase, figures *[engineCount]figure) (note str
 	if err != nil {
 		return "", err
 	}
-	note = "no twin"
+	note = "not compared"
 	for _, e := range c.engines[1:] {
 		if task.sql[e] == "" {
 			continue

@@ -6,6 +6,15 @@ CREATE MACRO get_json_object(document, path) AS json_extract_string(document, pa
 CREATE MACRO to_unix_timestamp(t) AS epoch(t)::BIGINT;
 CREATE MACRO percentile(x, p) AS quantile_cont(x, p);
 CREATE MACRO nvl(x, y) AS coalesce(x, y);
+-- in clickhouse
+CREATE FUNCTION get_json_object AS (document, path) -> nullIf(JSON_VALUE(document, path), '');
+CREATE FUNCTION to_unix_timestamp AS (t) -> toInt64(toUnixTimestamp(t));
+CREATE FUNCTION percentile AS (x, p) -> quantileExactInclusive(p)(x);
+CREATE FUNCTION nvl AS (x, y) -> coalesce(x, y);
+CREATE FUNCTION md5 AS (s) -> lower(hex(MD5(s)));
+CREATE FUNCTION strftime AS (t, form) -> formatDateTime(t, replaceAll(form, '%M', '%i'));
+CREATE FUNCTION string_split AS (s, separator) -> if(s IS NULL, [], splitByString(separator, assumeNotNull(s)));
+CREATE FUNCTION split_part AS (s, separator, n) -> if(s IS NULL, NULL, splitByString(separator, assumeNotNull(s))[n]);
 
 -- query daily_traffic
 SELECT dt, count(*) AS pv, count(DISTINCT user_id) AS uv, count(DISTINCT session_id) AS visits, sum(bytes) AS sent

@@ -14,6 +14,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
 
+	"hq/formats/codec/internal/unzstd"
 	"hq/vector/kernel"
 )
 
@@ -57,6 +58,9 @@ var sharedZstd = sync.OnceValues(func() (*zstd.Decoder, error) {
 
 // ZstdChunk is the Chunk of one or more Zstandard frames.
 func ZstdChunk(dst, src []byte) (int, error) {
+	if n, ok := unzstd.Decompress(dst, src); ok {
+		return n, nil
+	}
 	decoder, err := sharedZstd()
 	if err != nil {
 		return 0, err

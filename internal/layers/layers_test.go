@@ -19,7 +19,7 @@ var order = strings.Fields(`
 	internal/fault internal/javaregex internal/jsonscan
 	vector/types/... vector/mem vector/kernel/... vector vector/expr vector/vectortest
 	internal/conf internal/sasl internal/vfs/... hdfsclient/... internal/filesystems internal/filesystems/clustertest internal/jvm
-	formats formats/formattest formats/codec formats/spelling formats/serde formats/text formats/infer formats/sequencefile formats/columnar formats/parquet/...
+	formats formats/formattest formats/codec/... formats/spelling formats/serde formats/text formats/infer formats/sequencefile formats/columnar formats/parquet/...
 	formats/orc formats/rcfile formats/avro
 	ops/udf ops/hashtable ops/order ops/udf/... ops/eval ops/spill ops/agg ops/window ops
 	ppr inputformat/acid inputformat
