@@ -33,7 +33,7 @@ func survey(ctx context.Context, env Env, l *layout, listed listedFile) (columns
 	options := &formats.ReadOptions{
 		Env: formats.NewEnv(env.Call.Settings, env.Call.Zone, func(string) {}), Storage: l.storage, Columns: l.columns, Outputs: len(l.columns),
 	}
-	options.BatchRows = clumpRows
+	options.BatchRows = 4 * clumpRows
 	format := l.Format
 	if _, isFull := format.(*acid.Table); isFull { // a guess need not load the deletions
 		format = orc.Transactional{}
@@ -103,15 +103,22 @@ type sighting struct{ clumps, last int }
 // sample returns about how many rows the file has.
 func (s *sampler) sample(l *layout) (float64, error) {
 	compression, _ := codec.ByExtension(s.file.name)
-	scatter := compression == nil && vfs.IsLocal(s.file.name) && l.canCut(s.file.name) && s.file.size > 2*sampleClumps*clumpBytes
+	small := compression == nil && s.file.size <= sampleClumps*clumpBytes // and so is its own sample
+	scatter := compression == nil && !small && vfs.IsLocal(s.file.name) && l.canCut(s.file.name)
+	clumps := sampleClumps // from the start of the file
+	if scatter {
+		clumps = 1
+	} else if small {
+		clumps *= 8
+	}
 	// Rows are counted until the format goes back to the file for more.
 	var rows, bytes int64
 	err := s.reader.Read(s.file, 0, s.file.size, func(b *vector.Batch) error {
 		if rows > 0 && s.file.bytes.Load() > bytes {
 			return errSampled
 		}
-		if s.clumps == 0 || !scatter && s.clumps < sampleClumps {
-			s.add(b)
+		for from := 0; from < b.N && s.clumps < clumps; from += clumpRows {
+			s.add(b, from)
 		}
 		rows, bytes = rows+int64(b.N), s.file.bytes.Load()
 		return s.file.ctx.Err()
@@ -135,7 +142,7 @@ func (s *sampler) scatter() {
 	for i := sampleClumps; i > 1 && s.file.bytes.Load() < surveyBytes; i-- {
 		end := int64(i) * stride
 		err := s.reader.Read(s.file, end-size, end, func(b *vector.Batch) error {
-			s.add(b)
+			s.add(b, 0)
 			return errSampled
 		})
 		if err == nil {
@@ -147,14 +154,16 @@ func (s *sampler) scatter() {
 	s.scattered = s.clumps >= sampleClumps/6
 }
 
-func (s *sampler) add(b *vector.Batch) {
-	s.rows, s.clumps = s.rows+b.N, s.clumps+1
+// add takes a clump that starts at a row of b.
+func (s *sampler) add(b *vector.Batch, from int) {
+	to := min(from+clumpRows, b.N)
+	s.rows, s.clumps = s.rows+to-from, s.clumps+1
 	for i, v := range b.Cols {
 		c := &s.columns[i]
 		if c.values == nil {
 			c.values = map[valueKey]sighting{}
 		}
-		for row := 0; row < b.N && !v.Type.IsNested(); row++ {
+		for row := from; row < to && !v.Type.IsNested(); row++ {
 			value := v.Value(row)
 			if value.Null {
 				c.nulls++

@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"cmp"
 	"math"
 	"math/bits"
 	"slices"
@@ -34,29 +35,30 @@ type graphTable struct {
 	node     *plan.Node
 	attached *plan.Node // that join, or nil
 	needs    tableSet
-	hashed   bool    // the join has a key
-	growth   float64 // the join's rows for each on its left
+	keys     [][2]*member // of that join, on its left and on its right
+	residual float64      // the share of pairs that pass its other conditions
 }
 
 // A graphCondition is a condition of the inner joins that is in no class.
 type graphCondition struct {
 	cond   *expr.Expr
 	tables tableSet
-	sides  [2]tableSet // of an equality
+	sides  [2]*member // of an equality
 	share  float64
 }
 
 // A class is expressions, each over one table, that the conditions make equal.
 type class struct {
-	members  []member
-	tables   tableSet
-	distinct float64
+	members []*member // once settled, the poorest first
+	tables  tableSet
 }
 
+// A member is one side of an equality.
 type member struct {
+	profile
 	value  *expr.Expr
 	table  tableSet
-	domain domain
+	hinted bool
 }
 
 // reorderable reports whether n is a join that can be part of a graph, or a filter over one.
@@ -127,31 +129,36 @@ func (g *joinGraph) isPlain(s tableSet) bool {
 	return bits.OnesCount64(uint64(s)) == 1 && g.table(s).attached == nil
 }
 
-// domainIn returns the domain of an expression over the given tables.
-func (g *joinGraph) domainIn(e *expr.Expr, tables tableSet) domain {
-	return g.domainOf(e, g.rows(g.table(tables).node))
+// rowsOf returns the combinations of the rows of some tables.
+func (g *joinGraph) rowsOf(tables tableSet) *rowSet {
+	var nodes []*plan.Node
+	for ; tables != 0; tables &= tables - 1 {
+		nodes = append(nodes, g.table(tables).node)
+	}
+	return g.over(nodes...)
+}
+
+func (g *joinGraph) newMember(e *expr.Expr, tables tableSet) *member {
+	return &member{g.rowsOf(tables).profile(e), e, tables, g.hinted(g.table(tables).node, e)}
 }
 
 // connect sorts the conditions into classes and the rest, and weighs them and the attached tables.
 func (g *joinGraph) connect(conditions []*expr.Expr) {
-	for _, t := range g.tables {
-		g.rows(t.node) // which finds the domains
-	}
 	for _, cond := range conditions {
-		c := graphCondition{cond: cond, tables: g.tablesOf(cond), share: g.share(cond)}
+		c := graphCondition{cond: cond, tables: g.tablesOf(cond)}
 		if c.tables == 0 {
 			c.tables = math.MaxUint64 >> (maxGraphTables - len(g.tables))
 		}
 		if cond.Is(expr.Equal) || cond.Is(expr.NullSafe) {
 			x, y := cond.Args[0], cond.Args[1]
 			if a, b := g.tablesOf(x), g.tablesOf(y); a != 0 && b != 0 && !a.meets(b) && x.Type.Equal(y.Type) {
-				if cond.Is(expr.Equal) && g.isPlain(a) && g.isPlain(b) {
-					g.equate(member{x, a, g.domainIn(x, a)}, member{y, b, g.domainIn(y, b)})
+				if c.sides = [2]*member{g.newMember(x, a), g.newMember(y, b)}; cond.Is(expr.Equal) && g.isPlain(a) && g.isPlain(b) {
+					g.equate(c.sides[:]...)
 					continue
 				}
-				c.sides, c.share = [2]tableSet{a, b}, 1/distinctValues(g.domainIn(x, a), g.domainIn(y, b))
 			}
 		}
+		c.share = g.rowsOf(c.tables).assume(cond)
 		g.conditions = append(g.conditions, c)
 	}
 	for i := range g.classes {
@@ -165,11 +172,11 @@ func (g *joinGraph) connect(conditions []*expr.Expr) {
 }
 
 // equate puts two members into one class.
-func (g *joinGraph) equate(pair ...member) {
+func (g *joinGraph) equate(pair ...*member) {
 	var merged class
 	for _, m := range pair {
 		has := func(c class) bool {
-			return c.tables.meets(m.table) && slices.ContainsFunc(c.members, func(other member) bool { return other.value.Same(m.value) })
+			return c.tables.meets(m.table) && slices.ContainsFunc(c.members, func(other *member) bool { return other.value.Same(m.value) })
 		}
 		if i := slices.IndexFunc(g.classes, has); i >= 0 {
 			merged.members, merged.tables = append(merged.members, g.classes[i].members...), merged.tables|g.classes[i].tables
@@ -181,10 +188,10 @@ func (g *joinGraph) equate(pair ...member) {
 	g.classes = append(g.classes, merged)
 }
 
-// settle counts the values of a class. Two members over one table become a condition on that table,
+// settle orders a class. Two members over one table become a condition on that table,
 // since a join equates only one member from each side.
 func (g *joinGraph) settle(c *class) {
-	c.distinct = distinctValues(algebra.Map(c.members, func(m member) domain { return m.domain })...)
+	slices.SortStableFunc(c.members, func(a, b *member) int { return cmp.Compare(a.Distinct, b.Distinct) })
 	first := map[tableSet]*expr.Expr{}
 	for _, m := range c.members {
 		if other := first[m.table]; other != nil {
@@ -195,51 +202,37 @@ func (g *joinGraph) settle(c *class) {
 	}
 }
 
-// distinctValues guesses how many values there are among columns that are equated.
-func distinctValues(domains ...domain) float64 {
-	bound, counted := math.Inf(1), 1.0
-	for _, d := range domains {
-		if d.exact {
-			counted = max(counted, d.size)
-		} else {
-			bound = min(bound, d.size)
-		}
-	}
-	if math.IsInf(bound, 1) {
-		return counted
-	}
-	return max(bound, counted)
-}
-
 func (g *joinGraph) weighAttached(t *graphTable, self tableSet) {
-	onRight, rows := algebra.SetOf(t.node.Out...), g.rows(t.node)
+	onRight := algebra.SetOf(t.node.Out...)
 	_, outside := algebra.Split(expr.Columns(t.conditions()...), onRight.Has)
-	t.needs = g.tablesOf(outside...) &^ self
-	matches := rows
+	t.needs, t.residual = g.tablesOf(outside...)&^self, 1
 	for _, cond := range t.conditions() {
-		if key, ok := joinKey(cond, onRight); ok {
-			t.hashed = true
-			matches = min(matches, rows/distinctValues(g.domainIn(key.Left, g.tablesOf(key.Left)), g.domainOf(key.Right, rows)))
+		if key, ok := joinKey(cond, onRight); ok && g.tablesOf(key.Left) != 0 {
+			t.keys = append(t.keys, [2]*member{g.newMember(key.Left, g.tablesOf(key.Left)), g.newMember(key.Right, self)})
+		} else {
+			t.residual *= g.rowsOf(t.needs | self).assume(cond)
 		}
-	}
-	switch t.kind() {
-	case plan.Left:
-		t.growth = max(matches, 1)
-	case plan.Semi:
-		t.growth = min(matches, antiShare)
-	case plan.Anti:
-		t.growth = antiShare
-	default:
-		t.growth = 1
 	}
 }
 
-// widest returns the member among the tables that has the largest domain. As a key on the probe side
-// it lets the join filter the largest scan.
-func (c *class) widest(tables tableSet) member {
-	var best member
+// poorest returns the member among the tables that has the fewest values. The others have only those, once joined to it.
+func (c *class) poorest(tables tableSet) *member {
 	for _, m := range c.members {
-		if m.table.within(tables) && m.domain.size > best.domain.size {
+		if m.table.within(tables) {
+			return m
+		}
+	}
+	return nil
+}
+
+// key returns the member to join a tree by: that of the table whose rows stream through it, or else
+// that of the largest. The join can then filter that table's scan.
+func (c *class) key(t *joinTree) (best *member) {
+	for _, m := range c.members {
+		if m.table == t.spine {
+			return m
+		}
+		if m.table.within(t.tables) && (best == nil || m.tableRows > best.tableRows) {
 			best = m
 		}
 	}

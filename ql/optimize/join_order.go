@@ -8,17 +8,12 @@ import (
 	"hq/vector/expr"
 )
 
-const (
-	// exhaustive is the most parts of which every order is tried. Above it, joins are chosen greedily.
-	exhaustive = 9
-	// The cost of a row in a hash table and of a row that a join yields, where a probe costs 1.
-	buildCost, outputCost = 4, 1.5
-)
+// exhaustive is the most parts of which every order is tried. Above it, joins are chosen greedily.
+const exhaustive = 10
 
 // orderJoins chooses the order of joins, and for each the side that goes in the hash table.
 func orderJoins(o *optimizer) {
 	s := newEstimator(o)
-	o.estimates = s
 	visited := map[*plan.Node]bool{}
 	var visit func(*plan.Node)
 	visit = func(n *plan.Node) {
@@ -35,7 +30,7 @@ func orderJoins(o *optimizer) {
 			g.connect(conditions)
 			best := g.search()
 			ordered := algebra.Node(&plan.Project{Exprs: n.Out}, n.Out, g.build(best))
-			*n, s.known[n] = *ordered, best.rows
+			*n, s.counts[n] = *ordered, best.rows
 			return
 		}
 		for _, in := range n.In {
@@ -54,17 +49,27 @@ func orderJoins(o *optimizer) {
 type joinTree struct {
 	tables      tableSet
 	rows, cost  float64
+	words       float64 // of a row
 	left, right *joinTree
+	buildLeft   bool        // only if the right is attached
 	attached    *graphTable // of a table alone that is attached
 	oneRow      bool
+	whole       bool // it is a table without a filter, whose keys are not worth testing in a scan
 	product     bool // nothing connects its inputs
+
+	// The keys of a later join filter the scan of spine, the table whose rows stream through the
+	// tree, and so spare a share of avoidable, which is part of the cost.
+	spine     tableSet
+	avoidable float64
 }
 
 func (g *joinGraph) search() *joinTree {
 	parts := make([]*joinTree, len(g.tables))
 	for i := range g.tables {
 		t := &g.tables[i]
-		parts[i] = &joinTree{tables: 1 << i, rows: g.rows(t.node), oneRow: algebra.AtMostOneRow(t.node)}
+		parts[i] = &joinTree{tables: 1 << i, spine: 1 << i, rows: g.rows(t.node), oneRow: algebra.AtMostOneRow(t.node)}
+		parts[i].avoidable, parts[i].whole = g.avoidable(t.node), isWhole(t.node)
+		parts[i].cost, parts[i].words = parts[i].avoidable, words(t.node.Out)-1 // a key is seldom passed on
 		if t.attached != nil {
 			parts[i].attached = t
 		}
@@ -98,7 +103,7 @@ func (g *joinGraph) cheapest(parts []*joinTree) *joinTree {
 	return best[len(best)-1]
 }
 
-// joinSmallest joins the two parts that give the fewest rows, by a cross product only if it must.
+// joinSmallest joins the two parts that add the least cost, by a cross product only if it must.
 func (g *joinGraph) joinSmallest(parts []*joinTree) []*joinTree {
 	work := func(t *joinTree) float64 { return t.cost - t.left.cost - t.right.cost }
 	var best *joinTree
@@ -113,49 +118,112 @@ func (g *joinGraph) joinSmallest(parts []*joinTree) []*joinTree {
 	return append(slices.DeleteFunc(parts, func(part *joinTree) bool { return part.tables.within(best.tables) }), best)
 }
 
-// join weighs the join of two trees, and reports whether it is allowed.
+// join weighs the cheaper way to join two trees, and reports whether there is any.
 func (g *joinGraph) join(a, b *joinTree) (joinTree, bool) {
 	if a.attached != nil || b.attached == nil && a.rows < b.rows {
 		a, b = b, a
 	}
-	tree := joinTree{tables: a.tables | b.tables, left: a, right: b}
-	var hashed bool
-	switch t := b.attached; {
-	case t == nil:
-		tree.rows, hashed = g.matches(a, b)
-		tree.product = !hashed && !a.oneRow && !b.oneRow
-	case a.attached != nil || !t.needs.within(a.tables):
-		return tree, false
-	default:
-		tree.rows, hashed = a.rows*t.growth, t.hashed
+	if a.attached != nil || b.attached != nil && !b.attached.needs.within(a.tables) {
+		return joinTree{}, false
 	}
-	for i := range g.conditions {
-		if c := &g.conditions[i]; tree.tests(c) {
-			tree.rows, tree.product = tree.rows*c.share, false
-			hashed = hashed || b.attached == nil && c.splits(a.tables, b.tables)
+	tree := joinTree{tables: a.tables | b.tables, left: a, right: b, words: a.words + b.words}
+	m := matching{pairing: newPairing(a.rows, b.rows), sides: [2]*joinTree{a, b}, hints: [2]hints{{1, 1}, {1, 1}}}
+	if t := b.attached; t != nil {
+		m.attach(t)
+		if tree.rows = m.rows(t.kind()); t.kind() != plan.Left {
+			tree.words = a.words
 		}
+		tree.rows *= g.conditionShare(&tree, nil)
+	} else {
+		for i := range g.classes {
+			if c := &g.classes[i]; c.tables.meets(a.tables) && c.tables.meets(b.tables) {
+				m.add([2]*member{c.poorest(a.tables), c.poorest(b.tables)}, [2]*member{c.key(a), c.key(b)})
+			}
+		}
+		m.residual = g.conditionShare(&tree, &m)
+		tree.rows, tree.product = m.matches(), m.keys == 0 && !m.tested && !a.oneRow && !b.oneRow
 	}
-	tree.rows = max(tree.rows, 1)
-	work := a.rows * b.rows
-	if hashed {
-		work = max(a.rows, b.rows) + buildCost*min(a.rows, b.rows)
+	tree.rows = min(max(tree.rows, 1), mostRows)
+	m.probeWith(0, &tree)
+	swapped := tree
+	if m.probeWith(1, &swapped); m.keys == 0 || tree.cost <= swapped.cost {
+		return tree, true
 	}
-	tree.cost = a.cost + b.cost + work + outputCost*tree.rows
-	return tree, true
+	if swapped.buildLeft = b.attached != nil; !swapped.buildLeft {
+		swapped.left, swapped.right = b, a
+	}
+	return swapped, true
 }
 
-// matches guesses the pairs of rows that agree in the classes, and reports whether any class joins them.
-// The parts of a key of several columns are not independent: together they have no more values than
-// either side's table has rows.
-func (g *joinGraph) matches(a, b *joinTree) (rows float64, hashed bool) {
-	combinations, single, boundA, boundB := 1.0, 1.0, 1.0, 1.0
-	for i := range g.classes {
-		if c := &g.classes[i]; c.tables.meets(a.tables) && c.tables.meets(b.tables) {
-			hashed, combinations, single = true, combinations*c.distinct, max(single, c.distinct)
-			boundA, boundB = max(boundA, c.widest(a.tables).domain.size), max(boundB, c.widest(b.tables).domain.size)
+// conditionShare returns the share of rows that pass the conditions that t tests. It gives m, unless
+// that is nil, those that can be its keys.
+func (g *joinGraph) conditionShare(t *joinTree, m *matching) float64 {
+	share := 1.0
+	for i := range g.conditions {
+		c := &g.conditions[i]
+		if !t.tests(c) {
+			continue
+		}
+		if m != nil {
+			m.tested = true
+			if sides, splits := c.splits(t.left.tables, t.right.tables); splits {
+				m.add(sides, sides)
+				continue
+			}
+		}
+		share *= c.share
+	}
+	return share
+}
+
+// A matching is a pairing of two trees.
+type matching struct {
+	pairing
+	sides  [2]*joinTree
+	hints  [2]hints
+	tested bool // a condition connects the sides
+}
+
+// hints is the share of a side's rows that would reach a join if it probed, and the share that its spine would yield.
+type hints struct{ rows, spine float64 }
+
+// add takes in an equality, given the members that tell each side's values and those that are its keys.
+func (m *matching) add(values, keys [2]*member) {
+	for side, found := range m.addKey(&values[0].profile, &values[1].profile, isInteger(keys[0].value)) {
+		m.tableRows[side] = max(m.tableRows[side], keys[side].tableRows)
+		if keys[side].hinted && !m.sides[1-side].whole {
+			m.hints[side].rows *= found
+			if keys[side].table == m.sides[side].spine {
+				m.hints[side].spine *= found
+			}
 		}
 	}
-	return a.rows * b.rows / max(single, min(combinations, boundA, boundB)), hashed
+}
+
+func (m *matching) attach(t *graphTable) {
+	m.residual = t.residual
+	for _, key := range t.keys {
+		m.add(key, key)
+	}
+	if t.kind() != plan.Semi {
+		m.hints[0] = hints{1, 1} // the rows without a match are wanted
+	}
+}
+
+// probeWith sets the cost of the tree in which the given side probes.
+func (m *matching) probeWith(side int, t *joinTree) {
+	probe, build, hints := m.sides[side], m.sides[1-side], m.hints[side]
+	perBuilt, perProbe := m.hashing(build.words)
+	if m.keys == 0 {
+		perProbe = build.rows * pairCost
+	}
+	spared := probe.avoidable * (1 - hints.spine) * hintTrust
+	streaming := probe.rows*hints.rows*perProbe + t.rows*(pairCost+copyCost*t.words)
+	if hints.rows < 1 {
+		streaming += probe.rows * hintCost
+	}
+	t.cost = probe.cost - spared + build.cost + build.rows*perBuilt + streaming
+	t.spine, t.avoidable = probe.spine, probe.avoidable-spared+streaming
 }
 
 // tests reports whether t is the lowest tree at which a condition can be tested.
@@ -166,9 +234,13 @@ func (t *joinTree) tests(c *graphCondition) bool {
 // offers reports whether the final values of the tables' columns are known in t.
 func (t *joinTree) offers(tables tableSet) bool { return t.attached == nil && tables.within(t.tables) }
 
-func (c *graphCondition) splits(a, b tableSet) bool {
+// splits returns the sides of an equality in the order of a and b, if one lies in each.
+func (c *graphCondition) splits(a, b tableSet) ([2]*member, bool) {
 	x, y := c.sides[0], c.sides[1]
-	return x != 0 && (x.within(a) && y.within(b) || x.within(b) && y.within(a))
+	if x != nil && !x.table.within(a) {
+		x, y = y, x
+	}
+	return [2]*member{x, y}, x != nil && x.table.within(a) && y.table.within(b)
 }
 
 func (g *joinGraph) build(t *joinTree) *plan.Node {
@@ -184,21 +256,21 @@ func (g *joinGraph) build(t *joinTree) *plan.Node {
 	left, right := g.build(t.left), g.build(t.right)
 	if attached := t.right.attached; attached != nil {
 		n := algebra.Join(attached.kind(), left, right, attached.conditions()...)
-		n.Op.(*plan.Join).BuildLeft = attached.hashed && t.left.rows < t.right.rows
+		n.Op.(*plan.Join).BuildLeft = t.buildLeft
 		if attached.kind() == plan.Mark {
 			n.Out = append(n.Out, attached.mark())
 		}
 		n = algebra.Filter(n, conditions...)
-		g.known[n] = t.rows
+		g.counts[n] = t.rows
 		return n
 	}
 	var keys []*expr.Expr
 	for i := range g.classes {
 		if c := &g.classes[i]; c.tables.meets(t.left.tables) && c.tables.meets(t.right.tables) {
-			keys = append(keys, algebra.Test(expr.Equal, c.widest(t.left.tables).value, c.widest(t.right.tables).value))
+			keys = append(keys, algebra.Test(expr.Equal, c.key(t.left).value, c.key(t.right).value))
 		}
 	}
 	n := algebra.Join(plan.Inner, left, right, append(keys, conditions...)...)
-	g.known[n] = t.rows
+	g.counts[n] = t.rows
 	return n
 }

@@ -53,6 +53,9 @@ func passes() []pass {
 		{"prune_partitions", true, prunePartitions},
 		{"prune_columns", false, infallible(pruneColumns)},
 		{"merge_projections", false, infallible(mergeProjections)},
+		{"copy_growing", false, infallible(copyGrowing)},
+		{"drop_keys", false, infallible(dropKeys)},
+		{"reuse_work", false, infallible(reuseWork)},
 		{"roll_up", false, rollUp},
 		{"order_joins", false, infallible(orderJoins)},
 		{"join_keys", true, findJoinKeys},
@@ -60,6 +63,7 @@ func passes() []pass {
 		{"scan_filters", false, infallible(filterInScans)},
 		{"prune_columns", false, infallible(pruneColumns)},
 		{"merge_projections", false, infallible(mergeProjections)},
+		{"extremes", false, infallible(askExtremes)},
 		{"top_n", false, infallible(limitSorts)},
 		{"top_by_group", false, infallible(limitWindows)},
 	}
@@ -79,12 +83,14 @@ func Plan(ctx context.Context, env Env, p *plan.Plan) error {
 
 type optimizer struct {
 	Env
-	ctx       context.Context
-	plan      *plan.Plan
-	thorough  bool // hq.optimizer is on
-	skipped   []string
-	parents   map[*plan.Node]int // as the running pass found them
-	estimates *estimator         // what the ordering of joins found, if it has run
+	ctx      context.Context
+	plan     *plan.Plan
+	thorough bool // hq.optimizer is on
+	skipped  []string
+	parents  map[*plan.Node]int // as the running pass found them
+	tables   map[tableParts]*table
+	// settled holds the rows of nodes that a rewrite has made harder to estimate.
+	settled map[*plan.Node]float64
 }
 
 func newOptimizer(ctx context.Context, env Env, p *plan.Plan) *optimizer {
@@ -92,7 +98,7 @@ func newOptimizer(ctx context.Context, env Env, p *plan.Plan) *optimizer {
 		env.Estimates = &inputformat.Estimates{}
 	}
 	return &optimizer{
-		Env: env, ctx: ctx, plan: p,
+		Env: env, ctx: ctx, plan: p, settled: map[*plan.Node]float64{},
 		thorough: conf.Optimizer.Get(env.Call.Settings),
 		skipped:  strings.Fields(strings.ReplaceAll(conf.OptimizerSkip.Get(env.Call.Settings), ",", " ")),
 	}
@@ -120,3 +126,7 @@ func (o *optimizer) nodes() []*plan.Node {
 
 // safe reports whether e may be evaluated on more rows, or more often, than the query says.
 func safe(e *expr.Expr) bool { return builtin.Deterministic(e) && !algebra.CanFail(e) }
+
+func allSafe(exprs []*expr.Expr) bool {
+	return !slices.ContainsFunc(exprs, func(e *expr.Expr) bool { return !safe(e) })
+}

@@ -2,7 +2,6 @@ package optimize_test
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -95,24 +94,14 @@ func TestJoins(t *testing.T) {
 func TestAggregatesInSteps(t *testing.T) {
 	w := newStar(t)
 	const calls = "count(*), count(nullif(v, 3)), sum(v * 0.5), min(v), avg(v), avg(CAST(v / 7 AS decimal(7, 2)))"
-	shapes := [][2]string{
+	w.wantRewrites([][2]string{
 		{"SELECT m, s, grouping__id, " + calls + " FROM fact GROUP BY ROLLUP(m, s)", "union(aggregate(fact<m, s, v>), aggregate(same), aggregate(same))"},
 		{"SELECT m, s, " + calls + " FROM fact WHERE v < 0 GROUP BY m, s GROUPING SETS (m, s, ())",
 			"union(aggregate(aggregate(fact<m, s, v>{(v < 0)})), aggregate(same), aggregate(same))"},
 		{"SELECT m, count(DISTINCT v) FROM fact GROUP BY ROLLUP(m)", "aggregate(expand(fact<m, v>))"},
 		{"SELECT id, " + calls + " FROM fact JOIN mid ON s = k GROUP BY id", "aggregate(inner1(aggregate(fact<s, v>), mid<id, k>))"},
 		{"SELECT id, sum(v + id) FROM fact JOIN mid ON s = k GROUP BY id", "aggregate(inner1(fact<s, v>, mid<id, k>))"},
-	}
-	w.wantShapes(shapes)
-	for _, c := range shapes {
-		rows := func(optimizer string) []string {
-			w.set("hq.optimizer", optimizer)
-			return slices.Sorted(strings.Lines(w.run(c[0])))
-		}
-		if on, off := rows("on"), rows("off"); len(on) == 0 || !slices.Equal(on, off) {
-			t.Errorf("%s\n in steps %q\n directly %q", c[0], on, off)
-		}
-	}
+	})
 }
 
 func TestSharing(t *testing.T) {
@@ -148,7 +137,7 @@ func TestPartitionsArePrunedWithOrWithoutTheOptimizer(t *testing.T) {
 	}
 	w.set("hq.optimizer", "on")
 	w.wantShapes([][2]string{
-		{"SELECT b.v FROM (SELECT * FROM p WHERE d = 2) a LEFT JOIN p b ON a.d = b.d", "left1(p<d>[d=2], p<v, d>[d=2])"},
+		{"SELECT b.v FROM (SELECT * FROM p WHERE d = 2) a LEFT JOIN p b ON a.d = b.d", "left1-swapped(p<v, d>[d=2], p<d>[d=2])"},
 	})
 }
 

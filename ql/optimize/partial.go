@@ -15,12 +15,13 @@ type stepwise struct {
 	*optimizer
 	calls   algebra.Index // of sum, count, min and max, over the rows
 	states  []*expr.Expr  // a column for each of those
+	counted map[int]int   // for a sum that may overflow, the count of its values
 	results []*expr.Expr  // the value of each original call, over states
 }
 
 // inSteps returns nil unless every call is a plain sum, count, min, max or avg.
 func (o *optimizer) inSteps(calls []plan.AggregateCall) *stepwise {
-	s := &stepwise{optimizer: o}
+	s := &stepwise{optimizer: o, counted: map[int]int{}}
 	for _, call := range calls {
 		var result *expr.Expr
 		switch name := call.Call.Name; {
@@ -38,16 +39,19 @@ func (o *optimizer) inSteps(calls []plan.AggregateCall) *stepwise {
 	return s
 }
 
-// state returns the column for a call, or nil for a sum that may overflow: that gives NULL, which the
-// next step would skip.
+// state returns the column for a call, or nil if there is no such call.
 func (s *stepwise) state(name string, args ...*expr.Expr) *expr.Expr {
 	call, err := builtin.Resolve(s.Call, name, args)
-	if err != nil || name == "sum" && call.Type.Precision == types.MaxPrecision {
+	if err != nil {
 		return nil
 	}
 	i, added := s.calls.Add(call)
 	if added {
 		s.states = append(s.states, s.plan.NewColumn(name, call.Type))
+	}
+	if added && name == "sum" && call.Type.Precision == types.MaxPrecision {
+		count := s.state("count", args...)
+		s.counted[i] = slices.Index(s.states, count)
 	}
 	return s.states[i]
 }
@@ -100,13 +104,24 @@ func (s *stepwise) next(groups *plan.Node, keys, states []*expr.Expr) (*plan.Nod
 			return nil, err
 		}
 	}
-	merged := algebra.Node(aggregateOf(keys, calls), algebra.Fresh(s.plan, slices.Concat(keys, calls)), groups)
-	values := slices.Clone(merged.Out)
-	for i, state := range states {
-		value := &values[len(keys)+i]
-		if *value = (*value).To(state.Type); len(keys) == 0 && s.calls.Exprs[i].Name == "count" {
-			*value = expr.Call(expr.Coalesce, state.Type, *value, algebra.Integer(state.Type, 0))
+	// A sum that overflows is NULL, which the next sum would skip.
+	overflows := map[int]int{}
+	for i := range states {
+		if count, may := s.counted[i]; may {
+			lost := algebra.Test(expr.And, algebra.Test(expr.IsNull, states[i]), algebra.Test(expr.Greater, states[count], algebra.Integer(types.BigInt, 0)))
+			overflows[i], calls = len(keys)+len(calls), append(calls, expr.Call("max", types.Boolean, lost))
 		}
+	}
+	merged := algebra.Node(aggregateOf(keys, calls), algebra.Fresh(s.plan, slices.Concat(keys, calls)), groups)
+	values := slices.Clone(merged.Out[:len(keys)+len(states)])
+	for i, state := range states {
+		value := merged.Out[len(keys)+i].To(state.Type)
+		if at, may := overflows[i]; may {
+			value = expr.Call(expr.Case, state.Type, merged.Out[at], algebra.Null(state.Type), value)
+		} else if s.calls.Exprs[i].Name == "count" {
+			value = expr.Call(expr.Coalesce, state.Type, value, algebra.Integer(state.Type, 0))
+		}
+		values[len(keys)+i] = value
 	}
 	return algebra.Compute(s.plan, merged, values), nil
 }
@@ -179,62 +194,5 @@ func (s *stepwise) rollUp(n, rows *plan.Node, sets [][]*expr.Expr) error {
 		inputs[i] = algebra.Node(s.finish(from.step, algebra.Map(set, from.keys.Substitute)), algebra.Fresh(s.plan, n.Out), from.step)
 	}
 	n.Op, n.In = &plan.Union{}, inputs
-	return nil
-}
-
-// groupEarly groups the probe side of a join before the join, where the aggregate above it would
-// otherwise meet the same build row many times.
-func groupEarly(o *optimizer) error {
-	if o.estimates == nil {
-		return nil
-	}
-	for _, n := range o.nodes() {
-		if op, ok := n.Op.(*plan.Aggregate); ok && len(op.Keys) > 0 && op.Always == nil {
-			if err := o.groupBelowJoin(n, op); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (o *optimizer) groupBelowJoin(n *plan.Node, op *plan.Aggregate) error {
-	below := n.In[0]
-	for ; !o.shared(below); below = below.In[0] {
-		project, ok := below.Op.(*plan.Project)
-		if !ok {
-			break
-		}
-		definitions := algebra.Define(below.Out, project.Exprs)
-		if _, ok := compose(algebra.Exprs(op), definitions); !ok {
-			return nil
-		}
-		op = algebra.MapExprs(op, definitions.Substitute).(*plan.Aggregate)
-	}
-	join, ok := below.Op.(*plan.Join)
-	if !ok || o.shared(below) || join.Kind != plan.Inner || join.BuildLeft || len(join.Keys) == 0 {
-		return nil
-	}
-	probe, build := below.In[0], below.In[1]
-	onBuild := algebra.SetOf(build.Out...)
-	uses := slices.Concat(op.Keys, algebra.Exprs(join))
-	fromBuild, keys := algebra.Split(expr.Columns(uses...), onBuild.Has)
-	inexact := func(key *expr.Expr) bool { return key.Type.IsFloating() || key.Type.IsNested() }
-	if slices.ContainsFunc(algebra.Exprs(op)[len(op.Keys):], onBuild.Touches) || slices.ContainsFunc(keys, inexact) ||
-		!safe(expr.All(uses)) || !o.estimates.groupingPays(below, keys, fromBuild) {
-		return nil
-	}
-	s := o.inSteps(op.Calls)
-	if s == nil {
-		return nil
-	}
-	groups := s.first(probe, keys)
-	overGroups := algebra.Define(keys, groups.Out).Substitute
-	joined := algebra.Node(algebra.MapExprs(join, overGroups), slices.Concat(groups.Out, build.Out), groups, build)
-	step, err := s.next(joined, algebra.Map(op.Keys, overGroups), s.statesOf(groups))
-	if err != nil {
-		return err
-	}
-	n.Op, n.In = s.finish(step, step.Out[:len(op.Keys)]), []*plan.Node{step}
 	return nil
 }

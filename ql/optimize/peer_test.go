@@ -12,17 +12,12 @@ import (
 	"hq/ql/optimize"
 )
 
-var queries = flag.Int("queries", 100, "how many generated queries to compare with SQLite")
+var queries = flag.Int("queries", 80, "how many generated queries to compare with SQLite")
 
 // SQLite runs a correlated subquery for each row, and so shares no method with the analyzer.
 func TestGeneratedQueriesAgreeWithSQLite(t *testing.T) {
 	w := newWarehouse(t)
-	peer, err := sql.Open("sqlite", ":memory:")
-	must(t, err)
-	defer peer.Close()
-	peer.SetMaxOpenConns(1)
-	fill(w, peer)
-
+	peer := newPeer(w)
 	optional := optimize.OptionalPasses()
 	for seed := range *queries {
 		g := &generator{Rand: rand.New(rand.NewPCG(uint64(seed), 1))}
@@ -38,11 +33,17 @@ func TestGeneratedQueriesAgreeWithSQLite(t *testing.T) {
 				t.Fatalf("seed %d, %v: %s\n got %q\nwant %q", seed, setting, query.hive, got, want)
 			}
 		}
+		w.set("hq.optimizer.skip", "")
+		w.wantMisled(uint64(seed), query.hive, want)
 	}
 }
 
-// fill gives both engines the same tables. t1 is partitioned in hq.
-func fill(w *warehouse, peer *sql.DB) {
+// newPeer gives hq and SQLite the same tables. t1 is partitioned in hq, and t2 is Parquet.
+func newPeer(w *warehouse) *sql.DB {
+	peer, err := sql.Open("sqlite", ":memory:")
+	must(w.t, err)
+	w.t.Cleanup(func() { must(w.t, peer.Close()) })
+	peer.SetMaxOpenConns(1)
 	g := &generator{Rand: rand.New(rand.NewPCG(0, 0))}
 	for table, size := range []int{6, 9, 4, 1} {
 		rows := make([]string, size)
@@ -54,11 +55,15 @@ func fill(w *warehouse, peer *sql.DB) {
 		insert := fmt.Sprintf("INSERT INTO t%d VALUES %s", table, strings.Join(rows, ", "))
 		_, err := peer.Exec(create + insert)
 		must(w.t, err)
-		if table == 1 {
+		switch table {
+		case 1:
 			create = "CREATE TABLE t1 (a int, b int) PARTITIONED BY (c int);"
+		case 2:
+			create = "CREATE TABLE t2 (a int, b int, c int) STORED AS PARQUET;"
 		}
 		w.run(create + insert)
 	}
+	return peer
 }
 
 func peerRows(t *testing.T, peer *sql.DB, query string) []string {

@@ -20,6 +20,11 @@ func (p *pusher) join(n *plan.Node, op *plan.Join, conditions []*expr.Expr) *pla
 	if kind == plan.Right {
 		kind, left, right = plan.Left, right, left
 	}
+	if kind == plan.Left && p.thorough {
+		if unmatched := keepUnmatched(n, op, left, right, conditions); unmatched != nil {
+			return p.push(unmatched, conditions)
+		}
+	}
 	onRight, notOnLeft := algebra.SetOf(right.Out...), algebra.SetOf(right.Out...)
 	if kind == plan.Mark {
 		notOnLeft.Add(n.Out[len(n.Out)-1])
@@ -86,6 +91,25 @@ func decideMark(n *plan.Node, op *plan.Join, conditions []*expr.Expr) *plan.Node
 	}
 	join := algebra.Node(&plan.Join{Kind: kind, Cond: op.Cond}, n.Out[:last], n.In...)
 	return algebra.Extend(join, n.Out[last:], []*expr.Expr{expr.Bool(kind == plan.Semi)})
+}
+
+// keepUnmatched returns a Left join as an Anti join, if the conditions ask for NULL in a column that no
+// match leaves NULL. Otherwise it returns nil.
+func keepUnmatched(n *plan.Node, op *plan.Join, left, right *plan.Node, conditions []*expr.Expr) *plan.Node {
+	padding := algebra.Definitions{}
+	for _, column := range right.Out {
+		padding[column.ID] = algebra.Null(column.Type)
+	}
+	for _, cond := range conditions {
+		// One that can fail may be meant to, on a row that matches.
+		if algebra.CanFail(cond) || op.Cond == nil {
+			break
+		}
+		if cond.Is(expr.IsNull) && algebra.IsColumn(cond.Args[0]) && padding[cond.Args[0].ID] != nil && rejectsNulls(op.Cond, cond.Args[0].Same) {
+			return algebra.Node(&plan.Project{Exprs: algebra.Map(n.Out, padding.Substitute)}, n.Out, algebra.Join(plan.Anti, left, right, op.Cond))
+		}
+	}
+	return nil
 }
 
 // strengthen returns the kind of an outer join without the unmatched rows that the conditions would drop.

@@ -103,7 +103,7 @@ func (w *warehouse) tryPlan(text string) (*plan.Plan, error) {
 	return p, optimize.PlanChecked(w.t.Context(), w.env, p)
 }
 
-// shape spells a plan without its projections. A table shows its columns, [partitions] and {filters};
+// shape spells a plan without its projections. A table shows its columns, [partitions], {filters}, and ! for Extremes;
 // a join shows its build side last; a shared node is spelt once, and then as "same".
 func shape(p *plan.Plan) string {
 	seen := map[*plan.Node]bool{}
@@ -146,6 +146,9 @@ func spellScan(n *plan.Node, op *plan.Scan) string {
 	text := op.Table + "<" + expr.List(n.Out) + ">"
 	if op.Partitioned {
 		text += fmt.Sprint(algebra.Map(op.Spec.Parts, func(part inputformat.Part) string { return part.Name }))
+	}
+	if op.Spec.Extremes {
+		text += "!"
 	}
 	if op.Spec.Filters != nil {
 		text += "{" + expr.List(op.Spec.Filters) + "}"
