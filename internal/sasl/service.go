@@ -146,7 +146,8 @@ func Negotiate(login *Login, service string) (string, error) {
 func (s *Service) AcceptHTTP(authorization string) (user, answer string, err error) {
 	defer refuseOnPanic(&err)
 	text, ok := strings.CutPrefix(authorization, negotiateScheme)
-	token, err := base64.StdEncoding.DecodeString(strings.TrimSpace(text))
+	// Hive's HttpKerberosRequestInterceptor puts the scheme in the header's name, so a colon follows it.
+	token, err := base64.StdEncoding.DecodeString(strings.Trim(text, ": "))
 	if !ok || err != nil || len(token) > maxTokenBytes {
 		return "", "", errors.New("this server needs Kerberos, by Negotiate")
 	}

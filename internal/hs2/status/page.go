@@ -136,15 +136,19 @@ func (p *page) query(r *http.Request, s Snapshot) int {
 	}
 	p.fact("Rows", q.Rows)
 	p.add(`</dl>`)
-	for _, part := range [][2]string{{"Statement", q.Text}, {"Error", q.Error}, {"Plan", q.Plan}} {
-		if part[1] != "" {
-			p.add(`<h2>%s</h2><pre>%s</pre>`, part[0], part[1])
-		}
-	}
+	p.text("Statement", q.Text)
+	p.text("Error", q.Error)
 	p.table("Timings", []string{"Phase", "Time"}, len(q.Timings), func(i int) {
 		p.add(`<td>%s</td><td class="text">%s</td>`, q.Timings[i].Name, duration(q.Timings[i].Took))
 	})
+	p.text("Plan", q.Plan)
 	return http.StatusOK
+}
+
+func (p *page) text(title, text string) {
+	if text != "" {
+		p.add(`<h2>%s</h2><pre>%s</pre>`, title, text)
+	}
 }
 
 // between returns the time from one moment to another, or to now if that has not come.
