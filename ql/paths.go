@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
 	"path/filepath"
 
 	"hq/internal/fault"
@@ -40,25 +39,23 @@ func (s *Session) copyInput(ctx context.Context) (string, error) {
 		return "", err
 	}
 	s.input.source = nil
-	path := filepath.Join(dir, "stdin")
+	location := vfs.FromPath(filepath.Join(dir, "stdin"))
+	f, err := s.files().Create(ctx, location)
+	if err != nil {
+		return "", err
+	}
 	copied := make(chan error, 1)
-	go func() { copied <- copyTo(path, source) }() // a read of a pipe cannot be interrupted
+	go func() { // a read of a pipe cannot be interrupted
+		_, err := io.Copy(f, source)
+		copied <- errors.Join(err, f.Close())
+	}()
 	select {
 	case err = <-copied:
 	case <-ctx.Done():
 		err = ctx.Err()
 	}
 	if err == nil {
-		s.input.location = vfs.FromPath(path)
+		s.input.location = location
 	}
 	return s.input.location, err
-}
-
-func copyTo(path string, source io.Reader) error {
-	f, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(f, source)
-	return errors.Join(err, f.Close())
 }
