@@ -34,7 +34,7 @@ type Env struct {
 // A Result is what a statement prints. Columns is empty if it prints nothing.
 type Result struct {
 	Columns []string
-	Rows    [][]string // for programs: the cells without padding
+	Rows    [][]string // as HiveServer2 gives them; a cell that is missing is NULL
 	Padded  []string   // the same rows as Hive's command line prints them
 	// Database is the session's new database, after USE.
 	Database string
@@ -187,12 +187,13 @@ func list(column string, lines []string) *Result {
 // grid returns the result that Hive makes of tab-separated text: it reads the text back as rows of
 // the columns, and prints a missing cell as a space.
 func grid(text string, columns ...string) *Result {
-	result := &Result{Columns: columns}
+	result, detailed := &Result{Columns: columns}, false
 	for line := range strings.Lines(text) {
 		cells := strings.SplitN(strings.TrimSuffix(line, "\n"), "\t", len(columns))
-		row := make([]string, len(columns))
-		for c, cell := range cells {
-			row[c] = strings.TrimRight(cell, " ")
+		// HiveServer2 gives the cells without their padding, but for the details that DESCRIBE FORMATTED adds.
+		row := slices.Clone(cells)
+		if detailed = detailed || strings.HasPrefix(line, "# Detailed "); !detailed {
+			row = mapped(cells, func(cell string) string { return strings.TrimRight(cell, " ") })
 		}
 		result.Rows = append(result.Rows, row)
 		result.Padded = append(result.Padded, strings.Join(cells, "\t")+strings.Repeat("\t ", len(columns)-len(cells)))

@@ -65,7 +65,11 @@ func (r *runner) describe(s *parse.Describe) (*Result, error) {
 	} else if s.Extended {
 		d.extended()
 	}
-	return d.result(), nil
+	result := d.result()
+	if s.Formatted {
+		result.Rows = result.Rows[1:] // only the command line prints the first title
+	}
+	return result, nil
 }
 
 func (d *description) result() *Result { return grid(d.String(), "col_name", "data_type", "comment") }
