@@ -25,6 +25,7 @@ var suites = map[string]func(*options) error{
 	"startup":    runStartup,
 	"hdfs":       runHDFS,
 	"latency":    runLatency,
+	"yarn":       runYarn,
 }
 
 func main() {

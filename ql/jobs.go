@@ -9,6 +9,7 @@ import (
 
 	"hq/internal/conf"
 	"hq/internal/fault"
+	"hq/internal/vfs"
 	"hq/ql/exec"
 	"hq/ql/parse"
 	"hq/ql/yarn"
@@ -20,7 +21,18 @@ func (d *driver) jobEnv(env exec.Env) *yarn.Env {
 	if d.guest != nil {
 		own = d.guest.agent.fs
 	}
-	return &yarn.Env{Env: env, Own: own, Snapshot: d.snapshot, Hinted: d.mapJoins, Status: d.status}
+	return &yarn.Env{Env: env, Own: own, User: d.clusterUser, Snapshot: d.snapshot, Hinted: d.mapJoins, Status: d.status}
+}
+
+// clusterUser returns the name by which HDFS knows this process, whoever the session's user is.
+func (d *driver) clusterUser() string {
+	scheme, _ := d.settings.Lookup("hadoop.security.authentication")
+	if strings.EqualFold(strings.TrimSpace(scheme), "kerberos") && vfs.User() == vfs.RealUser() {
+		if _, identity, err := d.engine.login.Client(); err == nil {
+			return identity.User()
+		}
+	}
+	return vfs.User()
 }
 
 func (d *driver) status(line string) {

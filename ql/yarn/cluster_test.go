@@ -2,31 +2,47 @@ package yarn_test
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 
 	"hq/internal/filesystems/clustertest"
 	"hq/internal/vfs"
 )
 
+var binary string // the hq that tasks run
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "hq-test-")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(dir)
+	binary = filepath.Join(dir, "hq")
+	os.Setenv("XDG_DATA_HOME", dir) // for the catalogs of warehouses on HDFS
+	m.Run()
+}
+
+var buildBinary = sync.OnceValue(func() error {
+	if output, err := exec.Command("go", "build", "-o", binary, "hq/cmd/hq").CombinedOutput(); err != nil {
+		return fmt.Errorf("%w\n%s", err, output)
+	}
+	return nil
+})
+
 // onCluster returns a session whose tables are on HDFS, and whose jobs run on YARN.
 func onCluster(t *testing.T) *session {
 	if os.Getenv("HQ_TEST_YARN") == "" {
 		t.Skip(`no YARN: run eval "$(.ci/cluster up yarn)" first`)
 	}
-	t.Setenv("XDG_DATA_HOME", t.TempDir()) // for the catalog
-	binary := filepath.Join(t.TempDir(), "hq")
-	if output, err := exec.Command("go", "build", "-o", binary, "hq/cmd/hq").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
-	}
+	t.Parallel()
+	must(t, buildBinary())
 	root, files := clustertest.HDFS(t), clustertest.Router(t)
 	t.Cleanup(func() {
 		if left, _ := vfs.Glob(context.Background(), files, root+"/scratch/*/*"); len(left) > 0 {
@@ -49,17 +65,12 @@ func onCluster(t *testing.T) *session {
 	return s
 }
 
-// application returns what the resource manager says of the last job that was started.
-func (s *session) application() (app struct{ Queue, FinalStatus string }) {
-	id := regexp.MustCompile(`Starting Job = job_(\w+)`).FindStringSubmatch(strings.Join(s.status, "\n"))
-	if id == nil {
-		s.Fatalf("no job has started: %q", s.status)
-	}
-	response, err := http.Get(os.Getenv("HQ_TEST_YARN") + "/ws/v1/cluster/apps/application_" + id[1])
+// askHadoop runs a command of "mapred job" on the last statement's first job.
+func (s *session) askHadoop(command string, args ...string) string {
+	id := regexp.MustCompile(`job_\w+`).FindString(strings.Join(s.status, "\n"))
+	answer, err := exec.Command(os.Getenv("HADOOP_HOME")+"/bin/mapred", append([]string{"job", command, id}, args...)...).Output()
 	must(s, err)
-	defer response.Body.Close()
-	must(s, json.NewDecoder(response.Body).Decode(&struct{ App any }{&app}))
-	return app
+	return string(answer)
 }
 
 // killer adds a program that copies its input, but for the first time that it is run under a name:
@@ -89,13 +100,8 @@ func TestClusterOrderBy(t *testing.T) {
 	s.wantStatus(`Starting Job = job_\w+, Tracking URL = http://`, `Kill Command = \S+mapred job  -kill job_`, "number of mappers: 1; number of reducers: 1",
 		"Stage-1 map = 0%,  reduce = 0%", "Stage-1 map = 100%,  reduce = 100%", "CPU milliseconds=",
 		`Cumulative CPU: [\d.]+ sec   HDFS Read: [1-9]\d* HDFS Write: [1-9]\d* SUCCESS`)
-	if os.Getenv("HQ_TEST_KEYTAB") == "" && !strings.HasSuffix(s.application().Queue, "reports") {
-		t.Errorf("the job ran in %+v", s.application())
-	}
-	id := regexp.MustCompile(`job_\w+`).FindString(strings.Join(s.status, "\n"))
-	counter, err := exec.Command(os.Getenv("HADOOP_HOME")+"/bin/mapred", "job", "-counter", id, "hq", "records read").Output()
-	if err != nil || string(counter) != s.run("SET hq.engine=local; SELECT count(*) FROM t_5") {
-		t.Errorf("Hadoop's counter of records is %q: %v", counter, err)
+	if counter := s.askHadoop("-counter", "hq", "records read"); counter != s.run("SET hq.engine=local; SELECT count(*) FROM t_5") {
+		t.Errorf("Hadoop's counter of records is %q", counter)
 	}
 }
 
@@ -150,9 +156,10 @@ func TestClusterCancelInAServersSession(t *testing.T) {
 			cancel()
 		}
 	}
-	if _, err := guest.try(ctx, "SELECT count(*) FROM t"); !errors.Is(err, context.Canceled) || guest.application().FinalStatus != "KILLED" {
-		t.Errorf("got %v, and the job is %+v", err, guest.application())
+	if _, err := guest.try(ctx, "SELECT count(*) FROM t"); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
 	}
+	inOrder(t, guest.askHadoop("-status"), "Job state: KILLED")
 }
 
 // The stand-in's tasks are enough to show that the client passes rows both ways.

@@ -38,9 +38,9 @@ func (q *query) makeScratch(ctx context.Context) (dir string, remove func() erro
 		}
 		return vfs.FromPath(path), func() error { return vfs.RemoveScratch(path) }, err
 	}
-	root := "/user/" + q.Scan.Call.User + "/.hq/scratch"
+	root := "/user/" + q.User() + "/.hq/scratch"
 	if chosen := conf.JobScratchDir.Get(q.settings()); chosen != "" {
-		root = strings.TrimRight(chosen, "/") + "/" + q.Scan.Call.User
+		root = strings.TrimRight(chosen, "/") + "/" + q.User()
 	}
 	fs := q.Own
 	if root, err = vfs.Qualify(root, conf.DefaultFS.Get(q.settings())); err == nil && vfs.IsLocal(root) {

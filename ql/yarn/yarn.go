@@ -25,6 +25,7 @@ type Env struct {
 	exec.Env
 	Snapshot *write.Snapshot
 	Own      vfs.FS            // for the scratch directory
+	User     func() string     // returns the name under which that is made
 	Hinted   func() []string   // returns the aliases that MAPJOIN hints name
 	Status   func(line string) // takes Hive's lines of progress; safe for concurrent use
 }
