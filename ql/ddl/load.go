@@ -15,8 +15,8 @@ import (
 	"hq/vector/types"
 )
 
-// load runs LOAD DATA. Files whose rows must be sorted into partitions or buckets are read and
-// inserted, and stay where they are (LoadSemanticAnalyzer.reparseAndSuperAnalyze).
+// load runs LOAD DATA. Files whose rows must be sorted into partitions or buckets, or that lie in
+// subdirectories, are read and inserted, and stay where they are (LoadSemanticAnalyzer.reparseAndSuperAnalyze).
 func (r *runner) load(s *parse.Load) error {
 	t, err := r.table(s.Table)
 	if err != nil {
@@ -27,7 +27,9 @@ func (r *runner) load(s *parse.Load) error {
 		return err
 	}
 	if t.Storage.Buckets <= 0 && (!t.Partitioned() || len(s.Partition) > 0) {
-		return write.Load(r.ctx, r.Env.Env, t, s)
+		if err := write.Load(r.ctx, r.Env.Env, t, s); !errors.Is(err, write.ErrNestedSource) {
+			return err
+		}
 	}
 	files, err := write.LoadSources(r.ctx, r.Env.Env, t, s)
 	if err != nil {

@@ -188,7 +188,6 @@ func TestLoad(t *testing.T) {
 	for _, name := range []string{"a.txt", "b.txt", "c.csv", "_SUCCESS", "d.txt._COPYING_", "sub/e.txt"} {
 		p.put("in/"+name, "7\n")
 	}
-	p.wantError("LOAD DATA INPATH '$root/in' INTO TABLE t", "contains directory")
 	p.wantError("LOAD DATA INPATH '$root/in/*.none' INTO TABLE t", "No files matching")
 	p.wantError("LOAD DATA INPATH '$root/in/a.txt' INTO TABLE q", "does not match the file format")
 	p.wantError("LOAD DATA INPATH '$root/warehouse/q' INTO TABLE t", "does not match the file format")

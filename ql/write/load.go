@@ -6,12 +6,14 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"hq/formats"
 	"hq/internal/conf"
 	"hq/internal/fault"
 	"hq/internal/vfs"
+	"hq/ppr"
 	"hq/ql/catalog"
 	"hq/ql/parse"
 )
@@ -31,7 +33,10 @@ func Load(ctx context.Context, env Env, t *catalog.Table, stmt *parse.Load) erro
 	return l.run(ctx)
 }
 
-// LoadSources returns the locations of the files that LOAD DATA names, for a caller that inserts their rows.
+// ErrNestedSource is what Load returns, having done nothing, for a source that holds a directory.
+var ErrNestedSource = errors.New("the source of LOAD DATA holds a directory")
+
+// LoadSources returns the locations of the files and directories that LOAD DATA names, for a caller that inserts their rows.
 func LoadSources(ctx context.Context, env Env, t *catalog.Table, stmt *parse.Load) ([]string, error) {
 	l := loader{env: &env, table: t, stmt: stmt, part: t.NewPartition("", 0)}
 	sources, err := l.findSources(ctx)
@@ -71,6 +76,9 @@ func (l *loader) run(ctx context.Context) error {
 	sources, err := l.findSources(ctx)
 	if err != nil {
 		return err
+	}
+	if slices.ContainsFunc(sources, func(source arrival) bool { return source.entry.Dir }) {
+		return ErrNestedSource
 	}
 	for _, source := range sources {
 		if err := l.checkSource(ctx, source, d.storage); err != nil {
@@ -136,8 +144,10 @@ func (l *loader) findSources(ctx context.Context) ([]arrival, error) {
 
 func (l *loader) checkSource(ctx context.Context, source arrival, storage *formats.Storage) error {
 	fsys := l.env.Warehouse.FS
-	if source.entry.Dir {
-		return fault.At(fault.Semantic, l.stmt.Pos, "Invalid path '%s': source contains directory: %s", l.stmt.Path, source.loc)
+	if key, _, ok := ppr.ParseElement(source.entry.Name); ok && source.entry.Dir && len(l.stmt.Partition) == 0 && catalog.IndexOf(l.table.PartitionKeys, key) >= 0 {
+		// Hive would put all the rows in the default partition.
+		return fault.At(fault.Semantic, l.stmt.Pos, "LOAD DATA takes no partition values from directories such as %s; "+
+			"use INSERT ... SELECT ... FROM '%s'", source.loc, l.stmt.Path)
 	}
 	if l.stmt.Overwrite || !l.stmt.Local {
 		from, err := fsys.Resolve(ctx, source.loc)
@@ -145,11 +155,11 @@ func (l *loader) checkSource(ctx context.Context, source arrival, storage *forma
 		if err := errors.Join(err, otherErr); err != nil {
 			return err
 		}
-		if vfs.Contains(to, from) {
+		if vfs.Contains(to, from) || vfs.Contains(from, to) {
 			return refusal(source.loc, "is both the source of the LOAD and in its target")
 		}
 	}
-	if !conf.CheckFileFormat.Get(l.env.Call.Settings) || source.entry.Size == 0 {
+	if !conf.CheckFileFormat.Get(l.env.Call.Settings) || source.entry.Size == 0 || source.entry.Dir {
 		return nil
 	}
 	return checkMagic(ctx, fsys, source, storage)

@@ -28,3 +28,16 @@ func TestLoadHashesRowsIntoBuckets(t *testing.T) {
 	p.want("LOAD DATA INPATH '$root/in' INTO TABLE b PARTITION (k='a'); SELECT substr(INPUT__FILE__NAME, -3), * FROM b",
 		"0_0,4,a 0_0,2,a 1_0,3,a 1_0,1,a")
 }
+
+func TestLoadReadsSubdirectories(t *testing.T) {
+	p := start(t, "CREATE TABLE t (n int); CREATE TABLE p (n int) PARTITIONED BY (k int)")
+	for name, text := range map[string]string{"in/a": "1\n", "in/sub/b": "2\n", "in/sub/deep/c": "3\n", "in/_hidden/d": "9\n", "keyed/k=1/a": "4\n"} {
+		p.put(name, text)
+	}
+	p.run("LOAD DATA LOCAL INPATH '$root/in' INTO TABLE t; LOAD DATA INPATH '$root/in' OVERWRITE INTO TABLE p PARTITION (k=5)")
+	p.want("SELECT sum(n) FROM t", "6")
+	p.want("SELECT sum(n * k) FROM p", "30")
+	p.wantTree("in", "_hidden/d", "a", "sub/b", "sub/deep/c")
+	p.wantError("LOAD DATA INPATH '$root/keyed' INTO TABLE p", "takes no partition values from directories")
+	p.wantError("LOAD DATA INPATH '$root/w*' OVERWRITE INTO TABLE t", "both the source")
+}
