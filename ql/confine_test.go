@@ -1,6 +1,7 @@
 package ql_test
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"net"
@@ -30,7 +31,7 @@ type house struct {
 }
 
 func openHouse(t *testing.T, dir string, settings map[string]string) (*house, error) {
-	for _, name := range []string{"shared", "private", "scratch"} {
+	for _, name := range []string{"shared", "private", "scratch", "conf"} {
 		check(t, os.MkdirAll(filepath.Join(dir, name), 0o777))
 	}
 	check(t, os.WriteFile(dir+"/private/secret", []byte(secret+"\n"), 0o600))
@@ -301,6 +302,12 @@ func TestConfineRefusesRootsThatHoldSecrets(t *testing.T) {
 	}
 }
 
+func TestConfineNamesAMissingRoot(t *testing.T) {
+	if _, err := openHouse(t, t.TempDir(), map[string]string{"hq.server.roots": t.TempDir() + "/missing"}); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestConfineRefusesDoAsThatCannotWork(t *testing.T) {
 	t.Setenv("XDG_DATA_HOME", t.TempDir())
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -317,5 +324,21 @@ func TestConfineRefusesDoAsThatCannotWork(t *testing.T) {
 		if _, err := openHouse(t, t.TempDir(), settings); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestGuestInARemoteRoot(t *testing.T) {
+	for name, directory := range map[string]func(testing.TB) string{"HDFS": clustertest.HDFS, "S3": clustertest.S3} {
+		t.Run(name, func(t *testing.T) {
+			dir, settings := directory(t), clustertest.Configuration(t)
+			settings["hq.server.roots"] = dir + "/root"
+			ana := newHouse(t, settings).guest("ana", true)
+			check(t, ana.Set("hivevar:remote", dir))
+			ana.want(`CREATE TABLE t (n int) PARTITIONED BY (p int) LOCATION '${remote}/root/t'; INSERT INTO t PARTITION (p) VALUES (1, 1), (2, 2);
+				INSERT OVERWRITE TABLE t PARTITION (p=1) VALUES (5); SELECT sum(n) FROM t; DROP TABLE t`, "7\n")
+			for _, path := range []string{"${remote}", "${remote}/root2", "${remote}/root/../x", "${remote}/root/.hq/trash"} {
+				ana.wantError("SELECT * FROM '"+path+"'", outside)
+			}
+		})
 	}
 }

@@ -71,7 +71,8 @@ func (c *Confinement) findRoots(ctx context.Context) error {
 			return err
 		}
 	}
-	for _, dir := range append(dirs, conf.List(conf.Roots.Get(settings))...) {
+	listed := conf.List(conf.Roots.Get(settings))
+	for _, dir := range append(dirs, listed...) {
 		named, err := vfs.Qualify(dir, conf.DefaultFS.Get(settings))
 		if err != nil {
 			return err
@@ -79,6 +80,11 @@ func (c *Confinement) findRoots(ctx context.Context) error {
 		resolved, err := c.own.fs.Resolve(ctx, named)
 		if err != nil {
 			return err
+		}
+		if vfs.IsLocal(resolved) && slices.Contains(listed, dir) {
+			if _, err := c.own.fs.Stat(ctx, named); err != nil {
+				return fault.Errorf(fault.Environment, "%s: %w", conf.Roots.Name(), err)
+			}
 		}
 		c.roots = append(c.roots, vfs.Allowed{Named: named, Resolved: resolved})
 	}

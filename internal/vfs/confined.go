@@ -196,7 +196,7 @@ func (c *Confined) List(ctx context.Context, dir string) (entries []Entry, err e
 	return slices.DeleteFunc(entries, func(e Entry) bool { return strings.EqualFold(e.Name, StateName) }), err
 }
 
-// Stat implements FS.
+// Stat implements FS. A remote root always exists: MkdirAll below it makes it.
 func (c *Confined) Stat(ctx context.Context, loc string) (Entry, error) {
 	p, err := c.locate(ctx, loc)
 	switch {
@@ -205,7 +205,12 @@ func (c *Confined) Stat(ctx context.Context, loc string) (Entry, error) {
 	case p.local():
 		return p.stat(loc)
 	}
-	return c.inner.Stat(ctx, loc)
+	entry, err := c.inner.Stat(ctx, loc)
+	if p.rest == "." && errors.Is(err, fs.ErrNotExist) {
+		// A prefix on S3 exists only while it holds something, and a writer must not look for its parent.
+		return Entry{Name: Base(loc), Dir: true}, nil
+	}
+	return entry, err
 }
 
 // Create implements FS.
