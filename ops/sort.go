@@ -18,6 +18,9 @@ import (
 const (
 	// sortBytesPerRow is what sorting a row needs beyond the row: its place in a list, and two items.
 	sortBytesPerRow = 4 + 2*16
+	// maxRunBytes is the most that a worker sorts at once. Once it is writing runs anyway, it starts from
+	// minRunBytes: gathering rows from more memory costs more than merging more runs does, until they are many.
+	minRunBytes, maxRunBytes = 1 << 26, 1 << 29
 	// rangeRows is the most rows that one worker sorts at once, if they can be divided.
 	rangeRows = 1 << 20
 	// placeBits is the room for a worker's count of rows, below the morsel, in a row's place.
@@ -80,7 +83,7 @@ func (s *Sort) NewLocal(context.Context) (LocalSink, error) { return s.newLocal(
 
 func (s *Sort) newLocal() *localSort {
 	l := &localSort{
-		Sort: s, memory: s.env.Budget.Reserve(), view: vector.NewBatch(s.columns),
+		Sort: s, memory: s.env.Budget.Reserve(), view: vector.NewBatch(s.columns), runBytes: maxRunBytes,
 		worstRank: math.MaxUint64, firstKey: vector.New(s.columns[s.keys[0].Column]),
 	}
 	if s.top > 0 && s.together > 0 && s.together < len(s.keys)-1 {
@@ -91,13 +94,14 @@ func (s *Sort) newLocal() *localSort {
 
 type localSort struct {
 	*Sort
-	view   *vector.Batch // the current batch, with its places
-	parts  []*vector.Batch
-	rows   int   // in parts
-	size   int64 // of parts
-	memory *mem.Reservation
-	sorter order.Sorter
-	count  int64 // of all rows so far
+	view     *vector.Batch // the current batch, with its places
+	parts    []*vector.Batch
+	rows     int   // in parts
+	size     int64 // of parts
+	memory   *mem.Reservation
+	sorter   order.Sorter
+	count    int64 // of all rows so far
+	runBytes int64 // the size of parts at which they become a run, whatever the budget says
 
 	worstRank uint64 // no row of a higher rank is among the top ones
 	firstKey  *vector.Vector
@@ -161,7 +165,7 @@ func (l *localSort) collect(part *vector.Batch) error {
 	switch fits := l.env.mayCollect(l.memory, 2*l.size+sortBytesPerRow*int64(l.rows)); {
 	case l.together > 0 && (!fits || l.rows > clusteredRows):
 		return l.cluster()
-	case fits:
+	case fits && l.size < l.runBytes:
 		return nil
 	}
 	return l.writeRun()

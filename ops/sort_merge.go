@@ -52,8 +52,12 @@ func (l *localSort) writeRun() error {
 	}
 	l.fences.AppendRows(keys, firsts)
 	l.runs, l.pageBytes = append(l.runs, run), max(l.pageBytes, pageBytes)
+	l.runBytes = min(maxRunBytes, l.pieceBytes())
 	return nil
 }
+
+// pieceBytes returns a size for runs and ranges at which the pages that are read twice are few.
+func (s *Sort) pieceBytes() int64 { return max(minRunBytes, 4*int64(len(s.runs))*s.pageBytes) }
 
 // mergeRuns returns the rows of all runs in order.
 func (s *Sort) mergeRuns() Source {
@@ -63,7 +67,7 @@ func (s *Sort) mergeRuns() Source {
 	}
 	fences := vector.Sequence(nil, 0, s.fences.N)
 	new(order.Sorter).Sort(s.fences, keys, fences)
-	share := min(s.env.Budget.Limit()/int64(4*s.env.Workers), vector.MaxBytes/4)
+	share := min(s.env.Budget.Limit()/int64(4*s.env.Workers), s.pieceBytes(), vector.MaxBytes/4)
 	pages := max(1, int(share/(s.pageBytes+pageRows*sortBytesPerRow)))
 	bounds := []int{unbounded}
 	for at := pages; at < len(fences); at += pages {
