@@ -185,13 +185,12 @@ class Polars(Engine):
 
 class Spark(Engine):
     def __init__(self, config: Message) -> None:
+        os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
         from pyspark.sql import SparkSession
 
         settings: Message = {
             "spark.master": f"local[{config['Threads']}]",
             "spark.driver.memory": "8g",
-            "spark.driver.host": "127.0.0.1",
-            "spark.driver.bindAddress": "127.0.0.1",
             "spark.ui.enabled": "false",
             "spark.ui.showConsoleProgress": "false",
             "spark.log.level": "OFF",

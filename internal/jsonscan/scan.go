@@ -54,9 +54,14 @@ type Document struct {
 	keyText []byte // in which the keys lie: text, or an earlier one of the same shape
 	nodes   []node
 	scratch []byte
-	shape   shape
 	end     int   // of the root in text
 	latest  Value // the last scalar that is no key, while indexing
+
+	own     []node // what nodes is for a text of no known shape
+	shapes  []*shape
+	usual   *shape // the one to try first
+	number  uint64 // of the text's shape
+	unknown uint64 // how many texts had no known shape
 }
 
 // Parse indexes text in place of the one before, and reports whether it starts with a valid value.
@@ -64,8 +69,9 @@ func (d *Document) Parse(text []byte) bool {
 	if d.text = text; d.refill() {
 		return true
 	}
-	d.keyText, d.nodes, d.latest = text, d.nodes[:0], 0
+	d.keyText, d.nodes, d.latest = text, d.own[:0], 0
 	d.end = d.value(text, skipSpace(text, 0), 0)
+	d.own = d.nodes
 	d.learn(d.end)
 	return d.end >= 0
 }

@@ -3,6 +3,7 @@ package jsonscan
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"math/rand/v2"
 	"reflect"
 	"regexp"
@@ -90,6 +91,24 @@ func TestTextsOfOneShapeReadAsTheyDoAlone(t *testing.T) {
 	}
 	if refills < 100 {
 		t.Errorf("only %d texts reused a shape", refills)
+	}
+}
+
+func TestSeveralShapesAreKnownAtOnce(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 4))
+	forms := []string{`{"a":%d,"b":"%d"}`, `{"a":%d,"b":"%d","c":[1,{"d":2}]}`, `{"a":%d,"b":["%d"]}`, `{"z":%d,"b":%d}`, `[%d, %d]`}
+	var reused Document
+	numbers := map[uint64]bool{}
+	for range 1000 {
+		text := fmt.Appendf(nil, forms[r.IntN(len(forms))], r.IntN(1<<r.IntN(40)), r.IntN(1<<r.IntN(40)))
+		var fresh Document
+		if !fresh.Parse(text) || !reused.Parse(text) || reused.End() != len(text) || !reflect.DeepEqual(decoded(&fresh, 0), decoded(&reused, 0)) {
+			t.Fatalf("%s reads differently after other texts", text)
+		}
+		numbers[reused.Shape()] = true
+	}
+	if len(numbers) != len(forms) {
+		t.Errorf("%d forms were taken for %d shapes", len(forms), len(numbers))
 	}
 }
 

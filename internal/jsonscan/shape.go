@@ -1,19 +1,32 @@
 package jsonscan
 
-import "math/bits"
+import (
+	"bytes"
+	"math/bits"
+)
+
+const (
+	maxShapes = 15
+	// ShapeSlots is the size of a table, indexed by [Document.Shape] modulo this, in which the shapes that a
+	// Document knows do not collide.
+	ShapeSlots = maxShapes + 1
+
+	maxShapeBytes = 1 << 18
+	learningPause = 64 // texts of no known shape, between one shape's being replaced and the next
+)
 
 // A shape is all of a text but its scalar values. The rows of a table were mostly written by one
-// program, and have one shape; a text that fits it needs only its scalars read.
+// program, and have a few shapes; a text that fits one needs only its scalars read.
 type shape struct {
-	number uint64 // changes whenever the nodes may
-	known  bool
+	number uint64
+	place  int    // in the Document's list
 	text   []byte // a copy of the text that had it
+	nodes  []node
 	slots  []slot
 	tail   []byte // what follows the last slot
-
-	// While shapes are not met again, ever more texts go by before the next is learnt.
-	reused        bool
-	wait, backoff int
+	uses   int    // lately
+	// shared has, for each other shape, how many slots from the first the two have in common.
+	shared [maxShapes]int
 }
 
 // A slot is a scalar, and what leads up to it from the one before.
@@ -35,66 +48,97 @@ func newSlot(n *node, lead []byte) slot {
 	return s
 }
 
-// Shape returns a number, never zero, that stays the same from one text to the next only if they
-// differ in nothing but their scalars. A Value then has the same place in both.
-func (d *Document) Shape() uint64 { return d.shape.number }
+// Shape returns a number, never zero, that is the same for two texts only if they differ in nothing but
+// their scalars. A Value then has the same place in both.
+func (d *Document) Shape() uint64 { return d.number }
 
-// refill reads the scalars of d.text into the nodes, if it has the known shape.
+// refill reads the scalars of d.text into the nodes of a known shape that it has. Where the text leaves
+// one shape, it goes on in another that is the same up to there.
 func (d *Document) refill() bool {
-	s, text, at := &d.shape, d.text, 0
-	if !s.known {
-		return false
+	done, at, tried := 0, 0, 0
+	for s := d.usual; s != nil; {
+		if done, at = s.fill(d.text, done, at); at >= 0 {
+			if s.uses++; s.uses > d.usual.uses {
+				d.usual = s
+			}
+			d.keyText, d.nodes, d.number, d.end = s.text, s.nodes, s.number, at
+			return true
+		}
+		tried |= 1 << s.place
+		left := s
+		s, at = nil, 0
+		for place, other := range d.shapes {
+			if left.shared[place] == done && tried>>place&1 == 0 {
+				s = other
+				break
+			}
+		}
+		for i := 0; i < done && s != nil; i++ {
+			*s.slots[i].node = *left.slots[i].node
+			at = int(left.slots[i].node.to)
+		}
 	}
-	for i := range s.slots {
+	return false
+}
+
+// fill reads the slots from one on, whose lead starts at an offset. It returns how many slots now have
+// their scalars, and where the text's value ends, or -1 if the text has another shape.
+func (s *shape) fill(text []byte, first, at int) (done, end int) {
+	for i := first; i < len(s.slots); i++ {
 		slot := &s.slots[i]
 		start := at + len(slot.lead)
 		switch size := len(slot.lead); {
 		case start >= len(text):
-			return false
+			return i, -1
 		case size > 16 || start < 8:
 			if string(text[at:start]) != string(slot.lead) {
-				return false
+				return i, -1
 			}
 		case le.Uint64(text[start-8:])&slot.mask != slot.tail, size > 8 && le.Uint64(text[at:]) != slot.head:
-			return false
+			return i, -1
 		}
 		var tag uint8
-		if at = -1; start+9 <= len(text) {
-			if word := le.Uint64(text[start+1:]); text[start] == '"' {
-				at, tag = shortString(text, start, word), uint8(String)
-			} else {
-				at, tag = shortInteger(text, start, word), uint8(Integer)
+		if at = -1; len(text) >= 8 {
+			from := min(start+1, len(text)-8)
+			if word := le.Uint64(text[from:]) >> uint(8*(start+1-from)); text[start] == '"' {
+				at, tag = shortString(start, word), uint8(String)
+			} else if text[start]-'1' < 9 {
+				at, tag = shortInteger(start, word), uint8(Integer)
 			}
 		}
 		if at < 0 {
 			if at, tag = scalar(text, start); at < 0 {
-				return false
+				return i, -1
 			}
 		}
 		slot.node.from, slot.node.to, slot.node.tag = uint32(start), uint32(at), tag
 	}
-	if d.end = at + len(s.tail); d.end > len(text) || string(text[at:d.end]) != string(s.tail) {
-		return false
+	if end = at + len(s.tail); end > len(text) {
+		return len(s.slots), -1
 	}
-	d.keyText, s.reused = s.text, true
-	return true
+	for i, c := range s.tail { // which is mostly one or two bytes
+		if text[at+i] != c {
+			return len(s.slots), -1
+		}
+	}
+	return len(s.slots), end
 }
 
 // shortString returns the end of a string that has no escape and closes in word, the eight bytes that
-// follow start; otherwise -1.
-func shortString(text []byte, start int, word uint64) int {
+// follow start, with zeros for any beyond the text; otherwise -1.
+func shortString(start int, word uint64) int {
 	size := bits.TrailingZeros64(quotesAndEscapes(word)) >> 3
-	if size == 8 || text[start+1+size] != '"' {
+	if size == 8 || byte(word>>(8*size&63)) != '"' {
 		return -1
 	}
 	return start + size + 2
 }
 
-// shortInteger is shortString for a positive integer.
-func shortInteger(text []byte, start int, word uint64) int {
-	word ^= '0' * ones
-	size := bits.TrailingZeros64((word|(word+(0x80-10)*ones))&highs) >> 3
-	if size == 8 || text[start]-'1' >= 9 || text[start+1+size] == '.' || text[start+1+size]|0x20 == 'e' {
+// shortInteger is shortString for an integer whose first digit is at start.
+func shortInteger(start int, word uint64) int {
+	values := word ^ '0'*ones
+	size := bits.TrailingZeros64((values|(values+(0x80-10)*ones))&highs) >> 3
+	if next := byte(word >> (8 * size & 63)); size == 8 || next == '.' || next|0x20 == 'e' {
 		return -1
 	}
 	return start + size + 1
@@ -102,23 +146,45 @@ func shortInteger(text []byte, start int, word uint64) int {
 
 // learn may take the shape of the text that was just indexed, which ends at end unless it was invalid.
 func (d *Document) learn(end int) {
-	const mostBackoff = 63
-	s := &d.shape
-	if s.number++; s.known {
-		if s.backoff = min(2*s.backoff+1, mostBackoff); s.reused {
-			s.backoff = 0
-		}
-		s.wait, s.known = s.backoff, false
-	}
-	if s.wait--; s.wait >= 0 || end < 0 {
+	d.unknown++
+	d.number = d.unknown*ShapeSlots + maxShapes
+	if end < 0 || end > maxShapeBytes || len(d.shapes) == maxShapes && d.unknown%learningPause != 0 {
 		return
 	}
-	s.text, s.slots, s.known, s.reused = append(s.text[:0], d.text[:end]...), s.slots[:0], true, false
+	s := d.vacantShape()
+	s.number, s.text, s.nodes = d.unknown*ShapeSlots+uint64(s.place), append(s.text[:0], d.text[:end]...), append(s.nodes[:0], d.nodes...)
+	s.slots, d.number = s.slots[:0], s.number
 	done := uint32(0)
-	for i := range d.nodes {
-		if n := &d.nodes[i]; n.tag&isKey == 0 && n.kind() < Array {
+	for i := range s.nodes {
+		if n := &s.nodes[i]; n.tag&isKey == 0 && n.kind() < Array {
 			s.slots, done = append(s.slots, newSlot(n, s.text[done:n.from])), n.to
 		}
 	}
 	s.tail = s.text[done:]
+	for _, other := range d.shapes {
+		n := 0
+		for n < min(len(s.slots), len(other.slots)) && bytes.Equal(s.slots[n].lead, other.slots[n].lead) {
+			n++
+		}
+		s.shared[other.place], other.shared[s.place] = n, n
+	}
+}
+
+// vacantShape returns a new shape, or else the one that has been of least use lately.
+func (d *Document) vacantShape() *shape {
+	if len(d.shapes) < maxShapes {
+		s := &shape{place: len(d.shapes)}
+		if d.shapes = append(d.shapes, s); d.usual == nil {
+			d.usual = s
+		}
+		return s
+	}
+	least := d.shapes[0]
+	for _, s := range d.shapes {
+		if s.uses /= 2; s.uses < least.uses {
+			least = s
+		}
+	}
+	least.uses = learningPause // so that the next to come does not replace it at once
+	return least
 }

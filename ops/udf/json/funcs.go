@@ -48,9 +48,9 @@ type lookup struct {
 
 func bindTuple(c *udf.Call) error {
 	var w writer
-	lookups := make([]lookup, len(c.Args))
+	lookups := make([][jsonscan.ShapeSlots]lookup, len(c.Args))
 	return udf.Tuple(c, w.Parse, func(dst []byte, column int, key []byte) ([]byte, bool) {
-		l := &lookups[column]
+		l := &lookups[column][w.Shape()%jsonscan.ShapeSlots]
 		if l.shape != w.Shape() || string(l.key) != string(key) {
 			l.shape, l.key = w.Shape(), append(l.key[:0], key...)
 			l.member, _ = w.Member(0, key)

@@ -67,15 +67,21 @@ type finder struct {
 	writer
 	reached, spare []jsonscan.Value
 	gathered       bool
+	byShape        bool // what was reached depends on nothing but the text's shape
 
-	// What was reached holds for each text of this shape, on this path.
+	outcomes [jsonscan.ShapeSlots]outcome
+}
+
+// An outcome is the one value, if any, that a path reaches in each text of a shape.
+type outcome struct {
 	shape uint64
 	path  *path
+	value jsonscan.Value
 	found bool
 }
 
 func (f *finder) follow(p *path) bool {
-	f.shape, f.path = f.Shape(), p
+	f.byShape = true
 	if root := f.Kind(0); root != p.root && (len(p.steps) > 0 || root != jsonscan.Array) {
 		return false
 	}
@@ -90,20 +96,31 @@ func (f *finder) follow(p *path) bool {
 }
 
 func (f *finder) appendFound(dst []byte, p *path) ([]byte, bool) {
-	if f.shape != f.Shape() || f.path != p {
-		f.found = f.follow(p)
+	o := &f.outcomes[f.Shape()%jsonscan.ShapeSlots]
+	if o.shape != f.Shape() || o.path != p {
+		found := f.follow(p)
+		if found && f.gathered {
+			return f.appendGathered(dst), true
+		}
+		if *o = (outcome{shape: f.Shape(), found: found}); found {
+			o.value = f.reached[0]
+		}
+		if f.byShape {
+			o.path = p
+		}
 	}
-	if !f.found {
+	if !o.found {
 		return nil, false
 	}
-	if !f.gathered {
-		return f.appendResult(dst, f.reached[0]), f.Kind(f.reached[0]) != jsonscan.Null
-	}
+	return f.appendResult(dst, o.value), f.Kind(o.value) != jsonscan.Null
+}
+
+func (f *finder) appendGathered(dst []byte) []byte {
 	opener := byte('[')
 	for _, v := range f.reached {
 		dst, opener = f.appendJSON(append(dst, opener), v), ','
 	}
-	return append(dst, ']'), true
+	return append(dst, ']')
 }
 
 // advance makes next what has been reached, and reports whether that is anything.
@@ -134,7 +151,7 @@ func (f *finder) takeMember(key []byte) (found bool) {
 			next = append(next, member)
 		}
 	}
-	f.gathered, f.path = true, nil // which members are null is no part of the shape
+	f.gathered, f.byShape = true, false // which members are null is no part of the shape
 	return f.advance(next)
 }
 

@@ -30,6 +30,8 @@ func Funcs() []*udf.Func {
 type parser struct {
 	protocol, authority, userInfo, host, path, query, ref []byte
 
+	uncut bool // path still holds the query and the reference
+
 	keys *udf.Compiler[*javaregex.Regexp]
 }
 
@@ -78,7 +80,48 @@ func cut(s []byte, separator byte) (before, after []byte) {
 	return s, nil
 }
 
-func (p *parser) parse(url []byte) bool {
+func (p *parser) parse(url []byte) bool { return p.parsePlain(url) || p.parseAny(url) }
+
+// inPlainHost marks the bytes that mean nothing special in an authority.
+var inPlainHost = func() (set [256]bool) {
+	for c := range set {
+		set[c] = !mayBeSyntax(byte(c)) || c == '.'
+	}
+	return set
+}()
+
+// parsePlain takes the usual URL, of HTTP and a bare host. It leaves the rest to be cut when it is wanted.
+func (p *parser) parsePlain(url []byte) bool {
+	start := len("http://")
+	if len(url) <= start+1 || url[len(url)-1] <= ' ' {
+		return false
+	}
+	if string(url[:len("https://")]) == "https://" {
+		start++
+	} else if string(url[:len("http://")]) != "http://" {
+		return false
+	}
+	end := start
+	for end < len(url) && inPlainHost[url[end]] {
+		end++
+	}
+	if end == start || end < len(url) && url[end] != '/' && url[end] != '?' {
+		return false
+	}
+	p.protocol, p.authority, p.userInfo, p.host = url[:start-len("://")], url[start:end], nil, url[start:end]
+	p.path, p.uncut = url[end:], true
+	return true
+}
+
+func (p *parser) cutPath() {
+	if p.uncut {
+		p.path, p.ref = cut(p.path, '#')
+		p.path, p.query = cut(p.path, '?')
+		p.uncut = false
+	}
+}
+
+func (p *parser) parseAny(url []byte) bool {
 	*p = parser{keys: p.keys}
 	if url = types.TrimControl(url); len(url) >= 4 && url[3] == ':' && bytes.EqualFold(url[:3], []byte("url")) {
 		url = url[4:]
@@ -131,6 +174,10 @@ func isForbiddenInHost(c byte) bool {
 }
 
 func (p *parser) appendPart(dst, name []byte) ([]byte, bool) {
+	if string(name) == "HOST" {
+		return append(dst, p.host...), p.host != nil
+	}
+	p.cutPath()
 	var part []byte
 	switch string(name) {
 	case "PROTOCOL":
@@ -143,8 +190,6 @@ func (p *parser) appendPart(dst, name []byte) ([]byte, bool) {
 			dst = append(append(dst, '?'), p.query...)
 		}
 		return dst, true
-	case "HOST":
-		part = p.host
 	case "PATH":
 		part = p.path
 	case "QUERY":
@@ -160,7 +205,7 @@ func (p *parser) appendPart(dst, name []byte) ([]byte, bool) {
 }
 
 func (p *parser) appendParameter(dst, key []byte) ([]byte, bool) {
-	if p.query == nil {
+	if p.cutPath(); p.query == nil {
 		return nil, false
 	}
 	if slices.ContainsFunc(key, mayBeSyntax) {
