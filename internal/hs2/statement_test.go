@@ -179,3 +179,14 @@ func TestProgress(t *testing.T) {
 		t.Errorf("at the end, the progress is %v", update)
 	}
 }
+
+// dbt runs it before it makes any table. The outcomes are Hive's.
+func TestDropMaterializedViewLeavesOtherTablesAlone(t *testing.T) {
+	p := dial(t, startServer(t)).open()
+	p.want("create table dept (n int)")
+	p.want("drop materialized view absent")
+	p.want("drop materialized view if exists dept")
+	_, err := p.submit(api.TExecuteStatementReq{Statement: "drop materialized view dept"})
+	wantError(t, err, "Cannot drop a base table")
+	p.want("show tables", "dept")
+}

@@ -18,8 +18,12 @@ func (r *runner) dropTable(s *parse.DropTable) error {
 		return nil
 	case err != nil:
 		return err
-	case t.IsView() != s.View && s.IfExists:
+	case s.Materialized && t.Type == "MATERIALIZED_VIEW":
+		return refuse(s, "DROP MATERIALIZED VIEW is not supported by hq")
+	case (s.Materialized || t.IsView() != s.View) && s.IfExists:
 		return nil
+	case s.Materialized:
+		return refuse(s, "Cannot drop a base table or a view with DROP MATERIALIZED VIEW")
 	case t.IsView() && !s.View:
 		return refuse(s, "Cannot drop a view with DROP TABLE")
 	case !t.IsView() && s.View:

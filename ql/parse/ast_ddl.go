@@ -112,6 +112,7 @@ type DropTable struct {
 	At
 	Name                  TableName
 	View, IfExists, Purge bool
+	Materialized          bool // DROP MATERIALIZED VIEW, which dbt runs before it makes any table
 }
 
 // Truncate is TRUNCATE [TABLE] Table [PARTITION (...)] [FORCE].

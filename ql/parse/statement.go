@@ -7,7 +7,7 @@ var refusedStatements = [...]string{
 	"update", "delete", "merge", "grant", "revoke", "import", "export", "repl", "lock", "unlock", "abort", "kill",
 	"commit", "rollback", "start transaction", "prepare", "execute", "compile", "optimize",
 	"enable", "disable", "replace resource plan", "set role", "set autocommit",
-	"create materialized view", "alter materialized view", "drop materialized view",
+	"create materialized view", "alter materialized view",
 	"create index", "alter index", "drop index", "create role", "drop role",
 	"create connector", "alter connector", "drop connector", "create remote database",
 	"create catalog", "alter catalog", "drop catalog",
@@ -107,7 +107,10 @@ func (p *parser) ifNotExists() bool { return p.clause("if", "not", "exists") }
 func (p *parser) cascade() bool     { return p.acceptAny("cascade", "restrict") == "cascade" }
 
 func (p *parser) drop(at At) Statement {
-	switch kind := p.expectAny("table", "view", "database", "schema", "function", "temporary"); kind {
+	switch kind := p.expectAny("table", "view", "database", "schema", "function", "temporary", "materialized"); kind {
+	case "materialized":
+		p.expect("view")
+		return &DropTable{At: at, Materialized: true, IfExists: p.ifExists(), Name: p.tableName()}
 	case "table", "view":
 		return &DropTable{At: at, View: kind == "view", IfExists: p.ifExists(), Name: p.tableName(), Purge: p.accept("purge")}
 	case "function":
