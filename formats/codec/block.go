@@ -1,14 +1,10 @@
 package codec
 
 import (
-	"bytes"
 	"encoding/binary"
-	"errors"
 	"fmt"
-	"io"
-	"sync"
 
-	"github.com/klauspost/compress/gzip"
+	"hq/formats/codec/internal/inflate"
 )
 
 // A Block decompresses src, which must yield exactly len(dst) bytes, into dst. It is safe for
@@ -67,31 +63,8 @@ func ZstdBlock(dst, src []byte) error {
 	return checkSize(n, len(dst), err)
 }
 
-type gzipBlockState struct {
-	source bytes.Reader
-	stream gzip.Reader
-	extra  [1]byte
-}
-
-var gzipBlockStates = sync.Pool{New: func() any { return new(gzipBlockState) }}
-
 // GzipBlock is the Block of one or more gzip members.
 func GzipBlock(dst, src []byte) error {
-	state := gzipBlockStates.Get().(*gzipBlockState)
-	defer gzipBlockStates.Put(state)
-	state.source.Reset(src)
-	if err := state.stream.Reset(&state.source); err != nil {
-		return truncated(err)
-	}
-	if _, err := io.ReadFull(&state.stream, dst); err != nil {
-		return truncated(err)
-	}
-	_, err := io.ReadFull(&state.stream, state.extra[:]) // reaching the end checks the sum
-	switch {
-	case errors.Is(err, io.EOF):
-		return nil
-	case err == nil:
-		return fmt.Errorf("a block yields more than %d bytes", len(dst))
-	}
-	return err
+	n, err := inflated(dst, src, inflate.Gzip)
+	return checkSize(n, len(dst), err)
 }

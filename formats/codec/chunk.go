@@ -9,11 +9,11 @@ import (
 
 	"github.com/anchore/go-lzo"
 	"github.com/andybalholm/brotli"
-	"github.com/klauspost/compress/flate"
 	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
 
+	"hq/formats/codec/internal/inflate"
 	"hq/formats/codec/internal/unzstd"
 	"hq/vector/kernel"
 )
@@ -75,22 +75,15 @@ func ZstdChunk(dst, src []byte) (int, error) {
 	return len(out), err
 }
 
-type inflater struct {
-	source bytes.Reader
-	stream io.Reader
-}
-
-var inflaters = sync.Pool{New: func() any { return &inflater{stream: flate.NewReader(nil)} }}
-
 // DeflateChunk is the Chunk of DEFLATE with no header.
-func DeflateChunk(dst, src []byte) (int, error) {
-	state := inflaters.Get().(*inflater)
-	defer inflaters.Put(state)
-	state.source.Reset(src)
-	if err := state.stream.(flate.Resetter).Reset(&state.source, nil); err != nil {
-		return 0, err
+func DeflateChunk(dst, src []byte) (int, error) { return inflated(dst, src, inflate.Bare) }
+
+func inflated(dst, src []byte, framing inflate.Framing) (int, error) {
+	n, err := inflate.Decompress(dst, src, framing)
+	if errors.Is(err, inflate.ErrTooLong) {
+		return 0, tooLong(dst)
 	}
-	return readToEnd(dst, state.stream)
+	return n, err
 }
 
 // BrotliChunk is the Chunk of Brotli.

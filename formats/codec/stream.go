@@ -9,54 +9,26 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
+
+	"hq/formats/codec/internal/inflate"
 )
 
 // The adapters of this file give the libraries' readers and writers one shape.
 
-type gzipStream struct{ gzip.Reader }
+type inflateStream struct {
+	inflate.Reader
+	framing inflate.Framing
+}
 
-func newGzipStream() stream                  { return new(gzipStream) }
-func (s *gzipStream) reset(src source) error { return s.Reset(src) }
+func newGzipStream() stream  { return &inflateStream{framing: inflate.Gzip} }
+func newZlibStream() stream  { return &inflateStream{framing: inflate.Zlib} }
+func newFlateStream() stream { return &inflateStream{framing: inflate.Bare} }
+
+func (s *inflateStream) reset(src source) error { return s.Reset(src, s.framing) }
 
 func newGzipCompressor() (Compressor, error) { return gzip.NewWriter(nil), nil }
 
-// A zlibStream goes on from one member to the next, as Hadoop's DecompressorStream does.
-type zlibStream struct {
-	src    source
-	member io.ReadCloser
-}
-
-func newZlibStream() stream { return new(zlibStream) }
-
-func (s *zlibStream) reset(src source) (err error) {
-	s.src = src
-	if s.member != nil {
-		return s.member.(zlib.Resetter).Reset(src, nil)
-	}
-	s.member, err = zlib.NewReader(src)
-	return err
-}
-
-func (s *zlibStream) Read(p []byte) (int, error) {
-	n, err := s.member.Read(p)
-	if !errors.Is(err, io.EOF) {
-		return n, err
-	}
-	if _, err := s.src.ReadByte(); err != nil {
-		return n, err
-	}
-	if err := s.src.UnreadByte(); err != nil {
-		return n, err
-	}
-	return n, truncated(s.reset(s.src))
-}
-
 func newZlibCompressor() (Compressor, error) { return zlib.NewWriter(nil), nil }
-
-type flateStream struct{ io.ReadCloser }
-
-func newFlateStream() stream                 { return flateStream{flate.NewReader(nil)} }
-func (s flateStream) reset(src source) error { return s.ReadCloser.(flate.Resetter).Reset(src, nil) }
 
 func newFlateCompressor() (Compressor, error) { return flate.NewWriter(nil, flate.DefaultCompression) }
 

@@ -2,7 +2,6 @@ package unzstd
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
 	"os/exec"
@@ -10,44 +9,16 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"hq/formats/codec/internal/codectest"
 	"hq/vector/kernel"
 )
 
 var reference, _ = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxMemory(1<<24))
 
-// sample returns about size bytes like those of some column, or with matches of every length and distance.
-func sample(random *rand.Rand, size int) (data []byte) {
-	kind, spread := random.IntN(5), 1<<random.IntN(24)
-	for len(data) < size {
-		switch kind {
-		case 0:
-			data = binary.LittleEndian.AppendUint64(data, uint64(random.IntN(spread)))
-		case 1:
-			data = fmt.Appendf(data, "https://host%d.example/some/long/path/that/repeats?id=%x", random.IntN(4), random.IntN(spread))
-		case 2:
-			data = append(data, byte(random.IntN(1+spread%11)))
-		default:
-			for range random.IntN(1 << random.IntN(4*kind-5)) {
-				data = append(data, byte(random.IntN(spread)))
-			}
-			distance := 1 + random.IntN(1<<random.IntN(20))
-			for n := random.IntN(1 << random.IntN(5*kind-7)); n > 0 && distance <= len(data); n-- {
-				data = append(data, data[len(data)-distance])
-			}
-		}
-	}
-	return data
-}
-
-// decompress is Decompress into size bytes, and checks that it writes to no others.
 func decompress(t *testing.T, frames []byte, size int) ([]byte, bool) {
-	const guard = 128
-	buf := bytes.Repeat([]byte{0xa5}, size+2*guard)
-	n, ok := Decompress(buf[guard:guard+size], frames)
-	if fence := bytes.Repeat([]byte{0xa5}, guard); !bytes.HasPrefix(buf, fence) || !bytes.HasSuffix(buf, fence) {
-		t.Fatalf("wrote outside the result for %x", frames)
-	}
-	return buf[guard : guard+n], ok
+	dst := codectest.Fenced(t, size)
+	n, ok := Decompress(dst, frames)
+	return dst[:n], ok
 }
 
 func checkRoundTrip(t *testing.T, frames, data []byte) {
@@ -68,7 +39,7 @@ func TestAgreesWithTheLibrary(t *testing.T) {
 		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(level), zstd.WithEncoderCRC(level == zstd.SpeedDefault),
 			zstd.WithZeroFrames(true), zstd.WithEncoderConcurrency(1))
 		for range 100 {
-			data := sample(random, random.IntN(1<<random.IntN(20)))
+			data := codectest.Sample(random, random.IntN(1<<random.IntN(20)))
 			frame := encoder.EncodeAll(data, nil)
 			checkRoundTrip(t, frame, data)
 			checkRoundTrip(t, bytes.Repeat(frame, 2), bytes.Repeat(data, 2))
@@ -94,7 +65,7 @@ func TestReadsWhatTheToolWrites(t *testing.T) {
 	}
 	random := rand.New(rand.NewPCG(3, 4))
 	for i := range 30 {
-		data := sample(random, random.IntN(1<<(8+random.IntN(12))))
+		data := codectest.Sample(random, random.IntN(1<<(8+random.IntN(12))))
 		tool := exec.Command("zstd", "-c", "--single-thread", fmt.Sprint("--size-hint=", len(data)), []string{"--fast=3", "-1", "-3", "-7", "-13"}[i%5])
 		tool.Stdin = bytes.NewReader(data)
 		frame, err := tool.Output()
@@ -109,7 +80,7 @@ func FuzzDecompress(f *testing.F) {
 	random := rand.New(rand.NewPCG(5, 6))
 	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderCRC(false))
 	for range 20 {
-		f.Add(encoder.EncodeAll(sample(random, 600), nil))
+		f.Add(encoder.EncodeAll(codectest.Sample(random, 600), nil))
 	}
 	f.Fuzz(func(t *testing.T, frames []byte) {
 		got, ok := decompress(t, frames, 1<<13)

@@ -7,6 +7,8 @@ import (
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
+
+	"hq/formats/codec/internal/matchgen"
 )
 
 // The layout of a machine, and of its tables.
@@ -39,7 +41,7 @@ const wordBits = 56
 
 func main() {
 	build.ConstraintExpr("!purego")
-	repeats, patterns := repeatTable(), patternTable()
+	repeats, patterns := repeatTable(), matchgen.Patterns()
 	for _, k := range []*kernel{{name: "runNarrow"}, {name: "runWide", wide: true}} {
 		k.repeatTable, k.patternTable = repeats, patterns
 		k.generate()
@@ -58,20 +60,6 @@ func repeatTable() operand.Mem {
 		}
 		binary.LittleEndian.PutUint32(row[16:], uint32([]int32{-3, 0, 0, 0, -1}[code]))
 		build.DATA(32*code, operand.String(row[:]))
-	}
-	return table
-}
-
-// patternTable has, for each offset from 1 to 15, the shuffle that repeats so many bytes; and then how
-// many bytes of the result make whole repetitions.
-func patternTable() operand.Mem {
-	table := build.GLOBL("zstdPatterns", build.RODATA|build.NOPTR)
-	for period := 1; period < 16; period++ {
-		row := [32]byte{16: byte(16 - 16%period)}
-		for i := range 16 {
-			row[i] = byte(i % period)
-		}
-		build.DATA(32*(period-1), operand.String(row[:]))
 	}
 	return table
 }
@@ -97,12 +85,6 @@ func (k *kernel) move(table, disp int) operand.Mem {
 	return operand.Mem{Base: k.machine, Index: k.states[table], Scale: 8, Disp: tablesField + table*tableSize + disp}
 }
 
-func param(name string) reg.GPVirtual {
-	r := build.GP64()
-	build.Load(build.Param(name), r)
-	return r
-}
-
 func (k *kernel) generate() {
 	build.TEXT(k.name, build.NOSPLIT, "func(machine *int, src *byte, floor int, literals *byte, count int, dst *byte, limit int)")
 	build.Pragma("noescape")
@@ -123,14 +105,14 @@ func (k *kernel) generate() {
 
 // enter turns positions into addresses.
 func (k *kernel) enter() {
-	k.machine, k.repeats = param("machine"), build.XMM()
+	k.machine, k.repeats = matchgen.Param("machine"), build.XMM()
 	local := func(base reg.GPVirtual, name string) operand.Mem {
-		slot, address := build.AllocLocal(8), param(name)
+		slot, address := build.AllocLocal(8), matchgen.Param(name)
 		build.ADDQ(base, address)
 		build.MOVQ(address, slot)
 		return slot
 	}
-	k.bit, k.literal, k.out, k.first = param("src"), param("literals"), param("dst"), build.AllocLocal(8)
+	k.bit, k.literal, k.out, k.first = matchgen.Param("src"), matchgen.Param("literals"), matchgen.Param("dst"), build.AllocLocal(8)
 	build.SHLQ(operand.U8(3), k.bit)
 	build.MOVQ(k.out, k.first)
 	k.floor, k.literalsEnd, k.limit = local(k.bit, "floor"), local(k.literal, "count"), local(k.out, "limit")
@@ -149,10 +131,10 @@ func (k *kernel) leave() {
 	build.MOVQ(k.numbers[literalLength], k.field(literalsField))
 	build.MOVQ(k.numbers[matchLength], k.field(lengthField))
 	build.Label("done")
-	src := param("src")
+	src := matchgen.Param("src")
 	build.SHLQ(operand.U8(3), src)
 	build.SUBQ(src, k.bit)
-	build.SUBQ(param("literals"), k.literal)
+	build.SUBQ(matchgen.Param("literals"), k.literal)
 	build.SUBQ(k.first, k.out)
 	build.MOVQ(k.bit, k.field(bitField))
 	build.MOVQ(k.literal, k.field(literalField))
@@ -268,51 +250,17 @@ func (k *kernel) copyQuickly(from reg.GPVirtual) {
 		build.VMOVDQU(part, operand.Mem{Base: k.out, Disp: i * size})
 	}
 	build.CMPL(length.As32(), operand.U8(len(match)*size))
-	build.JHI(operand.LabelRef("far"))
+	build.JHI(operand.LabelRef(matchgen.Far))
 }
 
 func (k *kernel) copyAnyLength(from reg.GPVirtual) {
-	distance, length, next := k.numbers[offset], k.numbers[matchLength], operand.LabelRef("next")
-	done := build.GP64()
-	copyBy := func(label string, v reg.VecVirtual, source, size reg.GPVirtual) {
-		build.XORL(done.As32(), done.As32())
-		build.Label(label)
-		build.VMOVDQU(operand.Mem{Base: source, Index: done, Scale: 1}, v)
-		build.VMOVDQU(v, operand.Mem{Base: k.out, Index: done, Scale: 1})
-		build.ADDQ(operand.U8(v.Size()), done)
-		build.CMPQ(done, size)
-		build.JLT(operand.LabelRef(label))
-	}
+	literals, distance := k.numbers[literalLength], k.numbers[offset]
 	build.Label("near")
 	build.TESTL(distance.As32(), distance.As32())
 	build.JZ(operand.LabelRef("pending"))
 	build.Label("literals")
-	copyBy("literalsBy32", build.YMM(), k.literal, k.numbers[literalLength])
-	build.ADDQ(k.numbers[literalLength], k.literal)
-	build.ADDQ(k.numbers[literalLength], k.out)
-	build.CMPL(distance.As32(), operand.U8(16))
-	build.JCS(operand.LabelRef("pattern"))
-	build.CMPL(distance.As32(), operand.U8(32))
-	build.JCC(operand.LabelRef("far"))
-	copyBy("matchBy16", build.XMM(), from, length)
-	build.JMP(next)
-
-	build.Label("far") // 32 bytes from its source, or clear of it
-	copyBy("matchBy32", build.YMM(), from, length)
-	build.JMP(next)
-
-	build.Label("pattern")
-	v := build.XMM()
-	build.VMOVDQU(operand.Mem{Base: from}, v)
-	build.SHLL(operand.U8(5), distance.As32())
-	build.LEAQ(k.patternTable, done)
-	build.VPSHUFB(operand.Mem{Base: done, Index: distance, Scale: 1, Disp: -32}, v, v)
-	build.MOVBLZX(operand.Mem{Base: done, Index: distance, Scale: 1, Disp: -16}, distance.As32())
-	build.XORL(done.As32(), done.As32())
-	build.Label("repeat")
-	build.VMOVDQU(v, operand.Mem{Base: k.out, Index: done, Scale: 1})
-	build.ADDQ(distance, done)
-	build.CMPQ(done, length)
-	build.JLT(operand.LabelRef("repeat"))
-	build.JMP(next)
+	matchgen.Loop("literalsBy32", build.YMM(), k.out, k.literal, literals)
+	build.ADDQ(literals, k.literal)
+	build.ADDQ(literals, k.out)
+	matchgen.Copy(k.patternTable, k.out, from, distance, k.numbers[matchLength], "next")
 }
