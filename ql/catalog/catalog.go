@@ -7,6 +7,7 @@ package catalog
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"hq/internal/fault"
 )
@@ -88,13 +89,14 @@ type Change struct {
 type lookupError struct {
 	cause error
 	text  string
+	table string // how text names a missing table
 }
 
 func (e *lookupError) Error() string { return e.text }
 func (e *lookupError) Unwrap() error { return e.cause }
 
 func lookupFailure(cause error, text string) error {
-	return &fault.Error{Kind: fault.Semantic, Err: &lookupError{cause, text}}
+	return &fault.Error{Kind: fault.Semantic, Err: &lookupError{cause: cause, text: text}}
 }
 
 // DatabaseNotFound returns the ErrNotFound of a database, given those that exist.
@@ -113,7 +115,20 @@ func TableNotFound(database, name string, known []string) error {
 	if database != DefaultDatabase {
 		shown = database + "." + name
 	}
-	return lookupFailure(ErrNotFound, "Table not found "+shown+fault.DidYouMean(name, known))
+	return tableNotFound(shown, fault.DidYouMean(name, known))
+}
+
+func tableNotFound(shown, hint string) error {
+	return &fault.Error{Kind: fault.Semantic, Err: &lookupError{ErrNotFound, "Table not found " + shown + hint, shown}}
+}
+
+// AsWritten makes an error of TableNotFound name the table as the statement does, since that is what
+// SQLAlchemy looks for. It leaves other errors alone.
+func AsWritten(err error, name string) error {
+	if missing, ok := errors.AsType[*lookupError](err); ok && missing.table != "" {
+		return tableNotFound(name, strings.TrimPrefix(missing.text, "Table not found "+missing.table))
+	}
+	return err
 }
 
 // Replaced returns the ErrNotFound of a table whose name is no longer its own.

@@ -132,7 +132,7 @@ func (r *runner) warnf(format string, args ...any) {
 func (r *runner) table(name parse.TableName) (*catalog.Table, error) {
 	t, err := r.Catalog.Table(r.ctx, r.database(name), name.Name)
 	if errors.Is(err, catalog.ErrNotFound) {
-		err = fault.Locate(name.Pos, err)
+		err = fault.Locate(name.Pos, catalog.AsWritten(err, name.String()))
 	}
 	return t, err
 }
