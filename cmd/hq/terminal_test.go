@@ -168,8 +168,8 @@ func TestHistoryIsPrivateAndOutlivesTheShell(t *testing.T) {
 
 // slowQuery makes a table of many files, and returns a query that takes long over each.
 func slowQuery(t *testing.T, home string) string {
-	dir := filepath.Join(home, "slow")
-	check(t, os.Mkdir(dir, 0o700))
+	dir := filepath.Join(home, "data", "slow")
+	check(t, os.MkdirAll(dir, 0o700))
 	for i := range 26 * 26 {
 		name := string([]byte{byte('a' + i/26), byte('a' + i%26)})
 		check(t, os.WriteFile(filepath.Join(dir, name), []byte(strings.Repeat("99999\n", 200)), 0o600))

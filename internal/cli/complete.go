@@ -81,7 +81,11 @@ func (c *completer) Complete(ctx context.Context, text string, cursor int) (star
 func (c *completer) words(ctx context.Context, typed string, before, after []string) []string {
 	words := strings.Fields(keywords)
 	if len(before) > 0 {
-		switch before[len(before)-1] {
+		last := before[len(before)-1]
+		if len(before) == 1 && last == "desc" {
+			last = "describe"
+		}
+		switch last {
 		case "use", "database", "schema":
 			return spelt(c.show(ctx, "DATABASES"))
 		case "from", "join", "table", "into", "describe", "formatted", "partitions":
