@@ -3,6 +3,7 @@ package ops
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"hq/internal/fault"
+	"hq/internal/vfs"
 )
 
 // A Transform pipes rows through one run of a program, as a Hive job of one task does.
@@ -109,10 +111,14 @@ func (t *Transform) command(ctx context.Context) (cmd *exec.Cmd, cleanUp func(),
 	}
 	dir, cleanUp := "", func() {}
 	if len(t.Files) > 0 {
-		if dir, err = os.MkdirTemp(t.ScratchDir, "hq-transform-"); err != nil {
+		// A scratch directory is swept away by a later session, should this process be killed.
+		if dir, err = filepath.Abs(filepath.Join(vfs.ScratchRoot(t.ScratchDir), "hq-transform-"+rand.Text())); err == nil {
+			err = vfs.MakeScratch(dir)
+		}
+		if err != nil {
 			return nil, nil, err
 		}
-		cleanUp = func() { _ = os.RemoveAll(dir) }
+		cleanUp = func() { _ = vfs.RemoveScratch(dir) }
 		if args[0], err = t.localize(dir, args[0]); err != nil {
 			cleanUp()
 			return nil, nil, fmt.Errorf("TRANSFORM cannot use an added file: %w", err)
