@@ -198,3 +198,16 @@ func TestCorpusByPath(t *testing.T) {
 	f.wantColumns("'../../shared/corpus/parquet/old_list_structure.parquet'", "a array<array<int>>")
 	f.want("SELECT * FROM '../../shared/corpus/parquet/delta_byte_array.parquet'", f.run("SELECT * FROM '../../shared/corpus/parquet/delta_byte_array_expect.csv' ('type'='string')"))
 }
+
+func TestRemotePaths(t *testing.T) {
+	onEachFileSystem(t, func(f *fixture, _ string) {
+		for format, n := range map[string]string{"textfile": "`_c0`", "parquet": "`_col0`", "orc": "`_col0`"} {
+			for k := range 2 {
+				f.run(fmt.Sprintf("INSERT OVERWRITE DIRECTORY '${dir}/%s/k=%d' STORED AS %[1]s %[3]s", format, k, hashedRows(70_000)))
+			}
+			f.want("SELECT count(*), sum("+n+") FROM '${dir}/"+format+"' WHERE k = 1", "70000\t2449965000\n")
+			f.want("SELECT count(*), max(k) FROM '${dir}/"+format+"/*/*'", "140000\t1\n")
+			f.want(fmt.Sprintf("CREATE EXTERNAL TABLE t_%s LIKE FILE '${dir}/%[1]s'; SELECT count(*) FROM t_%[1]s", format), "140000\n")
+		}
+	})
+}

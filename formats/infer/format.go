@@ -91,6 +91,9 @@ func (r *csvReader) open(f formats.File) error {
 		return err
 	}
 	l := r.head.findLayout(r.options)
+	if len(l.rows) == 0 && !r.head.whole && r.header > 0 {
+		return fault.Corrupt(r.head.file, -1, "its first %d lines hold no header; the option 'skip' gives the number of lines above it", countLines(r.head.text))
+	}
 	names, err := r.fieldNames(l)
 	if err != nil {
 		return err

@@ -166,12 +166,13 @@ func isValue(cell []byte) bool {
 			return true
 		}
 	}
-	for _, order := range [...]spelling.Order{spelling.DayFirst, spelling.MonthFirst} {
-		if _, ok := spelling.ReadTime(cell, order); ok {
-			return true
-		}
-	}
-	return isBoolean(cell)
+	return isTime(cell) || isBoolean(cell)
+}
+
+func isTime(cell []byte) bool {
+	_, dayFirst := spelling.ReadTime(cell, spelling.DayFirst)
+	_, monthFirst := spelling.ReadTime(cell, spelling.MonthFirst)
+	return dayFirst || monthFirst
 }
 
 // isAbsent reports whether a cell says nothing of its column's type.

@@ -25,7 +25,7 @@ func judge(rows []row) verdict {
 	for c, cell := range rows[0].cells {
 		typed, allYears := typedColumn(rows[1:], c)
 		switch value := isValue(cell); {
-		case len(cell) > 0 && !value && typed && !isAbsent(cell):
+		case len(cell) > 0 && !value && typed && !isAbsent(cell), typed && isTime(cell) && !hasTimes(rows[1:], c):
 			names++
 		case !value || !typed && len(rows) > 1:
 		case typed && isYear(cell) && !allYears:
@@ -63,6 +63,10 @@ func typedColumn(rows []row, c int) (typed, allYears bool) {
 		}
 	}
 	return values > 0 && values >= words, years == values
+}
+
+func hasTimes(rows []row, c int) bool {
+	return slices.ContainsFunc(rows, func(r row) bool { return isTime(r.cell(c)) })
 }
 
 func isYear(cell []byte) bool {
@@ -121,8 +125,10 @@ func findHeader(rows []row) int {
 	}
 	top := max(0, slices.IndexFunc(rows, func(r row) bool { return len(r.cells) >= usual && 2*r.filled > most }))
 	const reach = 10
-	for next := top + 1; next < min(len(rows)-1, top+reach) && distinct(rows[top]) < most; next++ {
-		if distinct(rows[next]) > distinct(rows[top]) && !slices.ContainsFunc(rows[next].cells, isNoName) && judge(rows[next:]) == isHeader {
+	for next := top + 1; next < min(len(rows)-1, top+reach) && (distinct(rows[top]) < most || most == 1); next++ {
+		// In a file of one column, only an empty line sets a title apart.
+		better := distinct(rows[next]) > distinct(rows[top]) || most == 1 && next == top+1 && rows[top].end < rows[next].start
+		if better && !slices.ContainsFunc(rows[next].cells, isNoName) && judge(rows[next:]) == isHeader {
 			return next
 		}
 	}
@@ -198,12 +204,12 @@ func (h *head) checkFirstRow(l layout, o options) error {
 	}
 	first, line := rows[0], h.line(rows[0])
 	usual, _ := commonest(rows[1:], func(r row) int { return r.extent })
+	onlyWords, v := !slices.ContainsFunc(first.cells, isValue), judge(rows)
 	switch {
-	case slices.ContainsFunc(first.cells, isValue):
-	case o.header == 0 && len(first.cells) < usual:
+	case o.header == 0 && (len(first.cells) < usual && onlyWords || 2*first.filled <= usual && (v == isHeader || v == mixed)):
 		return fault.Corrupt(h.file, -1, "line %d, %.60q, has fewer fields than the rows below it. If it is a title, the option 'skip'='%[1]d' "+
 			"leaves it out; if the file has one column, 'separator'='' says so; if it is a row, 'header'='false'", line, h.source(first))
-	case o.header > 0 && len(rows) > 2 && judge(rows) == isHeader && (first.filled > 1 || usual > 1):
+	case o.header > 0 && len(rows) > 2 && onlyWords && v == isHeader:
 		return fault.Corrupt(h.file, -1, "line %d, %.60q, has words where the rows below it have numbers or dates. If it holds the names of the "+
 			"columns, the option 'skip'='%d' says so; if units, 'header'='2'; if it is a row, 'header'='true'", line, h.source(first), line-1)
 	}
