@@ -46,6 +46,11 @@ func FuzzAgreesWithEncodingJSON(f *testing.F) {
 		f.Add([]byte(seed), []byte(seed))
 		f.Add([]byte(`{"a":"x","b":[1,2,3],"a":{"\u0061":null}}`), []byte(seed))
 	}
+	const row = `{"a":1,"a rather long key":%s,"padding after it":0}`
+	for _, value := range []string{"0.5", "12.25", "1.5e3", "1.", "00.5", "12345678.5", "1.123456789", `"more than one word"`, `"more than one \" word"`} {
+		f.Add(fmt.Appendf(nil, row, "1"), fmt.Appendf(nil, row, value))
+	}
+	f.Add(fmt.Appendf(nil, row, "1"), fmt.Appendf(nil, strings.Replace(row, "long", "LONG", 1), "1"))
 	// Jackson, as Hive sets it up, differs on these.
 	lenient := regexp.MustCompile(`\\[^"\\/bfnrtu]|\\u[dD]|"[^"]*[\x00-\x1f]|^\s*-?0\d`)
 	f.Fuzz(func(t *testing.T, first, text []byte) {

@@ -35,6 +35,7 @@ type slot struct {
 	lead []byte
 	// The eight bytes that start a lead and the eight that end it, or its bytes at the top of a word.
 	head, tail, mask uint64
+	middle           uint64 // the second eight bytes of a lead of more than 16
 }
 
 func newSlot(n *node, lead []byte) slot {
@@ -44,6 +45,9 @@ func newSlot(n *node, lead []byte) slot {
 	s := slot{node: n, lead: lead, tail: le.Uint64(padded[:]), mask: ^uint64(0) << (64 - 8*short)}
 	if len(lead) > 8 {
 		s.head = le.Uint64(lead)
+	}
+	if len(lead) > 16 {
+		s.middle = le.Uint64(lead[8:])
 	}
 	return s
 }
@@ -90,20 +94,25 @@ func (s *shape) fill(text []byte, first, at int) (done, end int) {
 		switch size := len(slot.lead); {
 		case start >= len(text):
 			return i, -1
-		case size > 16 || start < 8:
+		case size > 24 || start < 8:
 			if string(text[at:start]) != string(slot.lead) {
 				return i, -1
 			}
-		case le.Uint64(text[start-8:])&slot.mask != slot.tail, size > 8 && le.Uint64(text[at:]) != slot.head:
+		case le.Uint64(text[start-8:])&slot.mask != slot.tail, size > 8 && le.Uint64(text[at:]) != slot.head,
+			size > 16 && le.Uint64(text[at+8:]) != slot.middle:
 			return i, -1
 		}
 		var tag uint8
 		if at = -1; len(text) >= 8 {
 			from := min(start+1, len(text)-8)
 			if word := le.Uint64(text[from:]) >> uint(8*(start+1-from)); text[start] == '"' {
-				at, tag = shortString(start, word), uint8(String)
-			} else if text[start]-'1' < 9 {
-				at, tag = shortInteger(start, word), uint8(Integer)
+				if at, tag = shortString(start, word), uint8(String); at < 0 {
+					at = plainString(text, start)
+				}
+			} else if text[start]-'1' < 9 || text[start] == '0' && byte(word) == '.' {
+				if at, tag = shortInteger(start, word), uint8(Integer); at < 0 {
+					at, tag = shortFraction(text, start+1+leadingDigits(word)), uint8(Fraction)
+				}
 			}
 		}
 		if at < 0 {
@@ -136,12 +145,42 @@ func shortString(start int, word uint64) int {
 
 // shortInteger is shortString for an integer whose first digit is at start.
 func shortInteger(start int, word uint64) int {
-	values := word ^ '0'*ones
-	size := bits.TrailingZeros64((values|(values+(0x80-10)*ones))&highs) >> 3
+	size := leadingDigits(word)
 	if next := byte(word >> (8 * size & 63)); size == 8 || next == '.' || next|0x20 == 'e' {
 		return -1
 	}
 	return start + size + 1
+}
+
+func leadingDigits(word uint64) int {
+	word ^= '0' * ones
+	return bits.TrailingZeros64((word|(word+(0x80-10)*ones))&highs) >> 3
+}
+
+// shortFraction returns the end of a number that has a point at an offset, under eight digits after it
+// and no exponent; otherwise -1.
+func shortFraction(text []byte, point int) int {
+	if point+9 > len(text) || text[point] != '.' {
+		return -1
+	}
+	size := leadingDigits(le.Uint64(text[point+1:]))
+	if uint(size-1) >= 7 || text[point+1+size]|0x20 == 'e' {
+		return -1
+	}
+	return point + 1 + size
+}
+
+// plainString returns the end of a string that has no escape and closes well before text ends; otherwise -1.
+func plainString(text []byte, start int) int {
+	for at := start + 1; at+8 <= len(text); at += 8 {
+		if found := quotesAndEscapes(le.Uint64(text[at:])); found != 0 {
+			if at += bits.TrailingZeros64(found) >> 3; text[at] == '"' {
+				return at + 1
+			}
+			break
+		}
+	}
+	return -1
 }
 
 // learn may take the shape of the text that was just indexed, which ends at end unless it was invalid.
