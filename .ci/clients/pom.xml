@@ -64,5 +64,8 @@
       <groupId>org.slf4j</groupId><artifactId>slf4j-nop</artifactId><version>1.7.36</version>
       <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
     </dependency>
+    <dependency>
+      <groupId>com.google.guava</groupId><artifactId>guava</artifactId><version>19.0</version>
+    </dependency>
   </dependencies>
 </project>

@@ -101,9 +101,10 @@ func (s *Server) list(ctx context.Context, from *caller, h *api.TSessionHandle, 
 	return s.start(ctx, from, h, job{kind: kind, run: run}, false)
 }
 
-// matching returns the names that a pattern of JDBC picks. Like Hive, it takes no pattern, or an empty one, for all.
+// matching returns the names that a pattern of JDBC picks. Like Hive, it takes an empty one for all,
+// and .* for %, which impyla sends.
 func matching(pattern api.TPatternOrIdentifier, names []string) []string {
-	return ddl.Matching(either(pattern == "", nil, new(string(pattern))), names)
+	return ddl.Matching(either(pattern == "", nil, new(strings.ReplaceAll(string(pattern), ".*", "%"))), names)
 }
 
 func pattern(given *api.TPatternOrIdentifier) api.TPatternOrIdentifier {

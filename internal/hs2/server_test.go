@@ -112,6 +112,8 @@ func TestLimits(t *testing.T) {
 	wantError(t, err, "close some")
 
 	one.want("select length('"+strings.Repeat("x", 90<<10)+"')", "92160")
+	_, err = one.ExecuteStatement(context.Background(), &api.TExecuteStatementReq{SessionHandle: one.session, Statement: strings.Repeat(" ", 20<<20)})
+	wantError(t, err, "hive.server2.thrift.max.message.size")
 	half := strings.Repeat("x", 60<<10)
 	for want, args := range map[string]thrift.TStruct{
 		"(102400 bytes)":        &api.TCLIServiceOpenSessionArgs{Req: &api.TOpenSessionReq{Username: new(half + half)}},

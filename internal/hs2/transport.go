@@ -27,6 +27,8 @@ const (
 	headerPatience = 20 * time.Second
 	// watchAfter is how long a call lasts before the server starts to watch for its client's going away.
 	watchAfter = 50 * time.Millisecond
+	// keptReplyBytes is the largest buffer that a connection keeps between replies.
+	keptReplyBytes = 1 << 20
 	// statusConnections is the most connections to the status page.
 	statusConnections = 100
 )
@@ -116,7 +118,10 @@ func (c *connection) exchange(ctx context.Context, s *Server, from *caller) erro
 		return err
 	}
 	_ = c.raw.SetReadDeadline(deadline(transferPatience))
-	request, readErr := s.readRequest(ctx, c.in)
+	request, err := s.readRequest(ctx, c.in)
+	if err != nil {
+		return errors.Join(err, c.refuse(ctx, request))
+	}
 
 	watched := make(chan struct{})
 	watch := time.AfterFunc(watchAfter, func() {
@@ -126,20 +131,38 @@ func (c *connection) exchange(ctx context.Context, s *Server, from *caller) erro
 		}
 	})
 	_ = c.raw.SetReadDeadline(time.Time{})
-	if c.reply.Reset(); c.reply.Cap() > bufferBytes {
-		c.reply = bytes.Buffer{}
-	}
 	request.answer(ctx, from, &c.reply)
 	watching := !watch.Stop()
-	_ = c.raw.SetWriteDeadline(deadline(transferPatience))
-	if _, err := c.out.Write(c.reply.Bytes()); err != nil || readErr != nil {
-		return errors.Join(err, readErr)
+	if err := c.send(); err != nil {
+		return err
 	}
 	if watching { // until the next request
 		_ = c.raw.SetReadDeadline(deadline(s.limits.idleSession))
 		<-watched
 	}
 	return ctx.Err()
+}
+
+// send writes the reply, and keeps its memory unless that is much.
+func (c *connection) send() error {
+	_ = c.raw.SetWriteDeadline(deadline(transferPatience))
+	_, err := c.out.Write(c.reply.Bytes())
+	if c.reply.Reset(); c.reply.Cap() > keptReplyBytes {
+		c.reply = bytes.Buffer{}
+	}
+	return err
+}
+
+// refuse answers a request that could not be read. It takes what the client is still sending, since to
+// close with that unread would reset the connection before the client has seen why.
+func (c *connection) refuse(ctx context.Context, request *request) error {
+	request.answer(ctx, nil, &c.reply)
+	err := c.send()
+	if err == nil {
+		_ = c.raw.SetReadDeadline(deadline(lastCallPatience))
+		_, err = io.Copy(io.Discard, c.raw)
+	}
+	return err
 }
 
 // deadline returns the end of a limit that starts now. Zero is none.

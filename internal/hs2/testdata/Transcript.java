@@ -61,6 +61,9 @@ public final class Transcript {
     run("show views");
     run("show databases like 'jdbc'");
     run("describe emp");
+    try (Statement statement = connection.createStatement()) {
+      print("formatted", statement.executeQuery("describe formatted emp"), rows -> rows.limit(10));
+    }
     run("set hivevar:x=1");
     run("set hivevar:x");
     run("select * from missing");
