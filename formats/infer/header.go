@@ -158,6 +158,16 @@ func repeatsBelow(rows []row) bool {
 	})
 }
 
+// isProse reports whether a row has an address, or is one long line such as that of a log.
+func isProse(r row) bool {
+	const longestName = 40
+	isAddress := func(cell []byte) bool {
+		_, domain, _ := bytes.Cut(cell[min(1, len(cell)):], []byte("@"))
+		return !bytes.Contains(cell, []byte(" ")) && (bytes.Contains(domain, []byte(".")) || bytes.Contains(cell, []byte("://")))
+	}
+	return len(r.cells) == 1 && len(r.cells[0]) > longestName || slices.ContainsFunc(r.cells, isAddress)
+}
+
 // namesOf returns the names of a header's columns: in lower case, and each different.
 func namesOf(header row) []string {
 	names := make([]string, len(header.cells))
@@ -189,7 +199,7 @@ func (h *head) vote(l layout) (verdict, error) {
 	case v == mixed:
 		return v, fault.Corrupt(h.file, -1, "line %d, %.60q, may be a header or a row; the option 'header', 'true' or 'false', settles it",
 			h.line(rows[0]), h.source(rows[0]))
-	case v == unknown && repeatsBelow(rows):
+	case v == unknown && (repeatsBelow(rows) || isProse(rows[0])):
 		return isData, nil
 	default:
 		return v, nil

@@ -94,6 +94,8 @@ var examples = []struct {
 	{name: "Hive's text", text: "\"a\x01\\N\nb\x01c\n", want: "_c0:string _c1:string\n\"a|NULL\nb|c"},
 	{name: "only words", text: "name,city\nAnn,Rome\n", want: "name:string city:string\nAnn|Rome", warning: "taken for the header"},
 	{name: "repeated words", text: "Ann,Rome\nBob,Rome\n", want: "_c0:string _c1:string\nAnn|Rome\nBob|Rome"},
+	{name: "addresses", text: "Ann,a@x.org\nBob,b@x.org\n", want: "_c0:string _c1:string\nAnn|a@x.org\nBob|b@x.org"},
+	{name: "log", text: "INFO the server has started, and waits for clients\nWARN stop\n", want: "_c0:string\nINFO the server has started, and waits for clients\nWARN stop"},
 	{name: "years", text: "land,2019,2020\nPT,1,2\n", want: "land:string 2019:bigint 2020:bigint\nPT|1|2"},
 	{name: "days", text: "land,1/22/20,1/23/20\nPT,1,2\n", want: "land:string 1/22/20:bigint 1/23/20:bigint\nPT|1|2"},
 	{name: "title of one column", text: "Report\n\nn\n1\n2\n", want: "n:bigint\n1\n2", warning: "start on line 3"},

@@ -56,11 +56,9 @@ func (s Sample) read(lines *text.Reader, f formats.File, o options, observe func
 	for piece := int64(1); piece <= spreadPieces; piece++ {
 		end := f.Size() * piece / spreadPieces
 		// A fault that lies deep in a file is for the query to meet, if it reads so far.
-		if err = lines.Read(f, end-share/2/spreadPieces, end, observe); err != nil {
-			return false, nil
-		}
+		sawEnd = lines.Read(f, end-share/2/spreadPieces, end, observe) == nil
 	}
-	return true, nil
+	return sawEnd, nil
 }
 
 // readStart stops after about the given bytes of values.

@@ -49,28 +49,28 @@ type sheetSource struct {
 }
 
 // NewDecoder implements SerDe.
-func (sheet Sheet) NewDecoder(options *formats.ReadOptions) (*Decoder, error) {
+func (s Sheet) NewDecoder(options *formats.ReadOptions) (*Decoder, error) {
 	properties := options.Storage.Properties
 	syntax := &syntax{separators: defaultSeparators(), null: `\N`}
 	if null, ok := properties["null"]; ok {
 		syntax.null = null
 	}
-	source, err := newDelimitedSource(syntax, options)
+	delimited, err := newDelimitedSource(syntax, options)
 	if err != nil {
 		return nil, err
 	}
 	n := len(options.Columns)
-	s := &sheetSource{delimitedSource: source, Sheet: sheet, strict: make([]*strictParser, n), texts: make([][]byte, n)}
+	source := &sheetSource{delimitedSource: delimited, Sheet: s, strict: make([]*strictParser, n), texts: make([][]byte, n)}
 	for c, position := range options.Columns {
 		if position == formats.OffsetColumn {
 			continue
 		}
-		if s.strict[c], err = newStrictParser(s.parsers[c], options.Storage.Columns[position].Name, properties); err != nil {
+		if source.strict[c], err = newStrictParser(source.parsers[c], options.Storage.Columns[position].Name, properties); err != nil {
 			return nil, err
 		}
 	}
-	d := newDecoder(options, s, nil)
-	d.ignores = s.isEmpty
+	d := newDecoder(options, source, nil)
+	d.ignores = source.isEmpty
 	return d, nil
 }
 
