@@ -24,7 +24,7 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(dir)
-	binary = filepath.Join(dir, "hq")
+	binary = filepath.Join(dir, "binary")
 	os.Setenv("XDG_DATA_HOME", dir) // for the catalogs of warehouses on HDFS
 	m.Run()
 }

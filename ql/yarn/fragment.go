@@ -167,7 +167,7 @@ func isVolatile(n *plan.Node) bool {
 func repeatable(tree *plan.Node) bool {
 	return !slices.ContainsFunc(nodesOf(tree), func(n *plan.Node) bool {
 		switch op := n.Op.(type) {
-		case *plan.Transform:
+		case *plan.Transform, *plan.Window: // a window may number its ties in any order
 			return true
 		case *plan.Merge:
 			return len(op.Aggregate.Always) > 0

@@ -9,7 +9,6 @@ import (
 	"hq/inputformat"
 	"hq/internal/conf"
 	"hq/internal/vfs"
-	"hq/ops/udf/builtin"
 	"hq/ql/analyze/algebra"
 	"hq/ql/plan"
 	"hq/ql/write"
@@ -211,8 +210,7 @@ func (p *planner) aggregate(n *plan.Node, op *plan.Aggregate) *fragment {
 	}
 	partial := algebra.Fresh(p.columns, op.CombinedKeys())
 	for _, call := range op.Bound() {
-		bound, _ := builtin.Bind(p.Scan.Call, call) // the analyzer has bound it
-		partial = append(partial, p.columns.NewColumn("state", bound.StateType))
+		partial = append(partial, p.columns.NewColumn("state", p.bind(call).StateType))
 	}
 	f.add(&plan.Combine{Aggregate: *op}, partial)
 	if len(op.Keys) == 0 {

@@ -6,8 +6,11 @@ import (
 	"strings"
 
 	"hq/internal/conf"
+	"hq/ops/udf"
+	"hq/ops/udf/builtin"
 	"hq/ql/analyze/algebra"
 	"hq/ql/plan"
+	"hq/vector/expr"
 )
 
 // A size is a cautious guess at a node, from the sizes of files alone: no filter is taken to drop a row.
@@ -16,6 +19,7 @@ type size struct {
 	hinted        bool    // it reads only tables that a MAPJOIN hint names
 	// inline says that any task can compute it for itself, and get the same rows as the others.
 	inline bool
+	hashed bool // the order of its rows may depend on hashes, which differ between processes
 }
 
 const (
@@ -29,8 +33,9 @@ func (p *planner) sizeOf(n *plan.Node) size {
 	}
 	s := size{hinted: len(n.In) > 0, inline: p.parents[n] < 2 && !isVolatile(n)}
 	for _, in := range algebra.Map(n.In, p.sizeOf) {
-		s = size{s.yields + in.yields, s.reads + in.reads, s.hinted && in.hinted, s.inline && in.inline}
+		s = size{s.yields + in.yields, s.reads + in.reads, s.hinted && in.hinted, s.inline && in.inline, s.hashed || in.hashed}
 	}
+	s.inline = s.inline && !(p.showsOrder(n.Op) && (s.hashed || conf.Threads.Get(p.settings()) > 1))
 	rowBytes := float64(cellBytes * (len(n.Out) + 1))
 	switch op := n.Op.(type) {
 	case *plan.Scan:
@@ -42,7 +47,7 @@ func (p *planner) sizeOf(n *plan.Node) size {
 	case *plan.Limit:
 		s.yields = min(s.yields, rowBytes*float64(op.Count))
 	case *plan.Aggregate:
-		if len(op.Keys) == 0 {
+		if s.hashed = len(op.Keys) > 0; !s.hashed {
 			s.yields = rowBytes
 		}
 	case *plan.Expand:
@@ -52,6 +57,7 @@ func (p *planner) sizeOf(n *plan.Node) size {
 	case *plan.Transform:
 		s.inline = false
 	case *plan.Join:
+		s.hashed = true // if it spills
 		left, right := p.sizeOf(n.In[0]).yields, p.sizeOf(n.In[1]).yields
 		if op.Kind > plan.Full {
 			s.yields = left
@@ -61,6 +67,26 @@ func (p *planner) sizeOf(n *plan.Node) size {
 	}
 	p.sizes[n] = s
 	return s
+}
+
+// showsOrder reports whether the rows that an operator yields may depend on the order of those that it takes.
+func (p *planner) showsOrder(op plan.Op) bool {
+	switch op := op.(type) {
+	case *plan.Limit, *plan.Window:
+		return true
+	case *plan.Aggregate:
+		return slices.ContainsFunc(op.Bound(), func(call *expr.Expr) bool { return p.bind(call).OrderMatters != udf.OrderIrrelevant })
+	}
+	return false
+}
+
+// bind takes a call that the analyzer has bound before.
+func (p *planner) bind(call *expr.Expr) *udf.Call {
+	bound, err := builtin.Bind(p.Scan.Call, call)
+	if err != nil {
+		panic(err)
+	}
+	return bound
 }
 
 func (p *planner) smallBytes() float64 { return float64(conf.SmallTableBytes.Get(p.settings())) }

@@ -46,10 +46,11 @@ var phases = [2]string{"map", "reduce"}
 // A container holds a JVM, which only moves bytes, and hq.
 const (
 	containerMB, leastContainerMB = 2048, 768
-	jvmMB                         = 512
-	jvmOptions                    = "-Xmx256m -XX:+UseSerialGC -XX:TieredStopAtLevel=1"
+	jvmOverheadMB                 = 256
 	sortBufferMB                  = 64
 )
+
+func heapMB(container int64) int64 { return max(256, container/8) }
 
 func containerSize(settings *conf.Settings, phase string) (megabytes int64, err error) {
 	key := "mapreduce." + phase + ".memory.mb"
@@ -66,15 +67,14 @@ func containerSize(settings *conf.Settings, phase string) (megabytes int64, err 
 // operatorBytes leaves half of what the JVM does not take to buffers and garbage.
 func operatorBytes(settings *conf.Settings, phase string) (int64, error) {
 	megabytes, err := containerSize(settings, phase)
-	return (megabytes - jvmMB) << 20 / 2, err
+	return (megabytes - heapMB(megabytes) - jvmOverheadMB) << 20 / 2, err
 }
 
 // properties returns the settings of a job: hq's defaults, then what the session has set, then what must hold.
 func (c *streaming) properties(s *submission) map[string]string {
 	settings := c.settings()
 	properties := map[string]string{
-		"mapreduce.job.name": s.name, "mapreduce.task.io.sort.mb": strconv.Itoa(sortBufferMB), "mapreduce.job.split.metainfo.maxsize": "-1",
-		"mapreduce.map.java.opts": jvmOptions, "mapreduce.reduce.java.opts": jvmOptions,
+		"mapreduce.job.name": s.name, "mapreduce.job.split.metainfo.maxsize": "-1",
 		"mapreduce.job.hdfs-servers": strings.Join(slices.DeleteFunc(slices.Clone(s.fileSystems), func(root string) bool {
 			return vfs.IsLocal(root) || vfs.IsObjectStore(root)
 		}), ","),
@@ -91,12 +91,13 @@ func (c *streaming) properties(s *submission) map[string]string {
 	for _, phase := range phases {
 		megabytes, _ := containerSize(settings, phase) // operatorBytes has checked it
 		properties["mapreduce."+phase+".memory.mb"] = strconv.FormatInt(megabytes, 10)
+		properties["mapreduce."+phase+".java.opts"] = fmt.Sprintf("-Xmx%dm -XX:+UseSerialGC -XX:TieredStopAtLevel=1", heapMB(megabytes))
 		properties["mapreduce."+phase+".cpu.vcores"] = strconv.Itoa(max(1, conf.Threads.Get(settings)))
 	}
 	maps.Copy(properties, map[string]string{
 		"mapreduce.input.lineinputformat.linespermap": "1", "stream.map.input.ignoreKey": "true",
 		"mapreduce.output.fileoutputformat.compress": "false", "mapred.output.compress": "false", "mapreduce.map.output.compress": "false",
-		conf.Reducers.Name(): strconv.Itoa(s.reducers),
+		"mapreduce.task.io.sort.mb": strconv.Itoa(sortBufferMB), conf.Reducers.Name(): strconv.Itoa(s.reducers),
 	})
 	if s.reducers > 0 {
 		properties["stream.map.output"], properties["stream.reduce.input"] = "rawbytes", "rawbytes"

@@ -84,6 +84,8 @@ func TestBroadcasts(t *testing.T) {
 	f(onlyLjn2, "SELECT v1, v2 FROM ljn2 b RIGHT JOIN ljn1 a ON a.k1 = b.k1", 1, 0)
 	f(onlyLjn2, "SELECT v1, v2 FROM ljn2 b LEFT JOIN ljn1 a ON a.k1 = b.k1", 1, 3)
 	f(onlyLjn2, "SELECT v1, v2 FROM ljn2 b FULL JOIN ljn1 a ON a.k1 = b.k1", 1, 3)
+	// Which groups come first may differ between tasks, so one job chooses for all.
+	f(onlyLjn2, "SELECT v1 FROM ljn1 a JOIN (SELECT k1 FROM ljn2 GROUP BY k1 LIMIT 100) b ON a.k1 = b.k1", 3, 3)
 	f("", "SELECT v1, v2 FROM ljn1 a JOIN ljn2 b ON a.k1 = b.k1", 1, 3)
 	f("", "SELECT /*+ MAPJOIN(b) */ v1, v2 FROM ljn1 a JOIN ljn2 b ON a.k1 = b.k1", 1, 0)
 	f("", "SELECT /*+ mapjoin( x, A ) */ v1, v2 FROM ljn1 a JOIN ljn2 b ON a.k1 = b.k1", 2, 0) // too large for each task to filter
