@@ -137,7 +137,7 @@ func TestClusterDynamicPartitionsWithAKilledReducer(t *testing.T) {
 func TestClusterReportsATasksError(t *testing.T) {
 	s := onCluster(t)
 	s.run("CREATE TABLE t AS SELECT 1 AS n; SET hq.engine=yarn")
-	s.wantError("SELECT count(*) FROM t WHERE assert_true(n = 2) IS NULL", "ASSERT_TRUE")
+	s.wantError("SELECT count(*) FROM t WHERE assert_true(n = 2) IS NULL", "assertion failed")
 	s.wantStatus("Ended Job = job_.* with errors", " FAIL\n")
 	s.wantError("SET mapreduce.job.queuename=none; SELECT count(*) FROM t", "unknown queue")
 }
