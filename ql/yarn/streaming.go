@@ -146,9 +146,10 @@ func (c *streaming) run(ctx context.Context, s *submission) (time.Duration, erro
 	}
 	log := clientLog{submission: s, mapred: c.mapred}
 	lines := bufio.NewReader(output)
-	for line, err := "", error(nil); err == nil; {
-		line, err = lines.ReadString('\n')
+	for more := true; more; {
+		line, err := lines.ReadString('\n')
 		log.take(strings.TrimSpace(line))
+		more = err == nil
 	}
 	if err = cmd.Wait(); err == nil {
 		return log.cpu, nil
