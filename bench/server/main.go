@@ -50,6 +50,9 @@ func withSite(run func(*site) error) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
+	if err := os.Mkdir(filepath.Join(dir, "data"), 0o755); err != nil {
+		return err
+	}
 	engine, err := ql.Open(map[string]string{
 		"hive.server2.transport.mode": "all", "hive.server2.thrift.port": "0", "hive.server2.thrift.http.port": "0",
 		"hive.server2.webui.port": "0", "hq.server.password.file": filepath.Join(dir, "password"), "hq.server.roots": filepath.Join(dir, "data"),

@@ -71,12 +71,12 @@ func startServer(t testing.TB, pairs ...string) *Server {
 // A peer is a session of the generated client, which shares no encoding code with the server.
 type peer struct {
 	*api.TCLIServiceClient
-	t       *testing.T
+	t       testing.TB
 	conn    net.Conn // nil over HTTP
 	session *api.TSessionHandle
 }
 
-func dial(t *testing.T, s *Server) *peer {
+func dial(t testing.TB, s *Server) *peer {
 	conn := must(net.Dial("tcp", s.Addr()))
 	t.Cleanup(func() { conn.Close() })
 	return newPeer(t, thrift.NewStreamTransportRW(conn), conn)
@@ -88,7 +88,7 @@ func dialHTTP(t *testing.T, s *Server, user string) *peer {
 	return newPeer(t, transport, nil)
 }
 
-func newPeer(t *testing.T, transport thrift.TTransport, conn net.Conn) *peer {
+func newPeer(t testing.TB, transport thrift.TTransport, conn net.Conn) *peer {
 	protocol := thrift.NewTBinaryProtocolConf(transport, nil)
 	return &peer{TCLIServiceClient: api.NewTCLIServiceClientProtocol(transport, protocol, protocol), t: t, conn: conn}
 }

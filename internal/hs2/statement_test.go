@@ -190,3 +190,11 @@ func TestDropMaterializedViewLeavesOtherTablesAlone(t *testing.T) {
 	wantError(t, err, "Cannot drop a base table")
 	p.want("show tables", "dept")
 }
+
+func BenchmarkSmallQuery(b *testing.B) {
+	p := dial(b, startServer(b)).open()
+	p.want("create table dept as select 10 as deptno, 'ACCOUNTING' as dname")
+	for b.Loop() {
+		p.want("select dname from dept where deptno = 10", "ACCOUNTING")
+	}
+}

@@ -18,7 +18,7 @@ from TCLIService.ttypes import TOperationState
 HOST, PORT, HTTP_PORT, PASSWORD = "127.0.0.1", int(sys.argv[1]), int(sys.argv[2]), sys.argv[3]
 LOGIN = PASSWORD or "any"
 VALUES = "select 1, 2.5D, true, '上海', 1.50, timestamp '2024-02-29 01:02:03.5', null"
-WANT = (1, 2.5, True, "上海", Decimal("1.5"), datetime(2024, 2, 29, 1, 2, 3, 500000), None)  # noqa: DTZ001
+WANT = (1, 2.5, True, "上海", Decimal("1.5"), datetime(2024, 2, 29, 1, 2, 3, 500000), None)
 MANY = (
     "select if(n % 3 = 0, null, n) from (select posexplode(split(space(24999), ' ')) as (n, x)) t"
 )
