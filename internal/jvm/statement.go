@@ -164,7 +164,7 @@ func (s *Statement) blame(f Function, kind fault.Kind, err error) error {
 	if known, ok := errors.AsType[*fault.Error](err); ok {
 		kind, err = known.Kind, known.Err
 	}
-	if text := err.Error(); s != nil && len(s.resources.Absent) > 0 && (strings.Contains(text, "not found") || strings.Contains(text, "NotFound")) {
+	if text := err.Error(); s != nil && len(s.resources.Absent) > 0 && (f.Kind == "" || strings.Contains(text, "NotFound")) {
 		err = fmt.Errorf("%w\nThese added jars cannot be read: %s", err, strings.Join(s.resources.Absent, "; "))
 	}
 	return fault.Errorf(kind, "%s (%s): %w", f.Name, f.Class, err)

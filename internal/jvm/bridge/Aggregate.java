@@ -1,5 +1,6 @@
 package hq;
 
+import java.io.Serializable;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Arrays;
@@ -46,18 +47,24 @@ final class Aggregate extends Function {
   private AggregationBuffer[] buffers = new AggregationBuffer[0]; // by group
   private final Queue<Integer> filled = new ArrayDeque<>();
 
-  /** Hive plans both steps on one evaluator and gives each task a copy, so either may rely on what the other's init set. */
+  /**
+   * Hive plans both steps on one evaluator. A task gets a copy of it if it is Serializable, so either
+   * step may rely on what the other's init set; and otherwise a new one (AggregationDesc).
+   */
   Aggregate(Call call) throws Exception {
     super(call);
-    reducer = evaluator(call, false);
-    ObjectInspector planned = wrap(reducer.init(Mode.PARTIAL1, call.inspectors));
-    received = (StructObjectInspector) LazyBinaryUtils.getLazyBinaryObjectInspectorFromTypeInfo(TypeInfoUtils.getTypeInfoFromObjectInspector(planned));
-    ObjectInspector[] partial = {received.getAllStructFieldRefs().get(0).getFieldObjectInspector()};
-    returns(reducer.init(Mode.FINAL, partial));
     mapper = evaluator(call, false);
-    mapper.init(Mode.PARTIAL1, call.inspectors);
-    mapper.init(Mode.FINAL, partial);
-    sent = wrap(mapper.init(Mode.PARTIAL1, call.inspectors));
+    reducer = evaluator(call, false);
+    ObjectInspector partial = wrap(mapper.init(Mode.PARTIAL1, call.inspectors));
+    received = (StructObjectInspector) LazyBinaryUtils.getLazyBinaryObjectInspectorFromTypeInfo(TypeInfoUtils.getTypeInfoFromObjectInspector(partial));
+    ObjectInspector[] partials = {received.getAllStructFieldRefs().get(0).getFieldObjectInspector()};
+    if (mapper instanceof Serializable) {
+      reducer.init(Mode.PARTIAL1, call.inspectors);
+      mapper.init(Mode.FINAL, partials);
+      partial = wrap(mapper.init(Mode.PARTIAL1, call.inspectors));
+    }
+    sent = (StructObjectInspector) partial;
+    returns(reducer.init(Mode.FINAL, partials));
   }
 
   private static StructObjectInspector wrap(ObjectInspector partial) {

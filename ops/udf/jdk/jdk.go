@@ -101,9 +101,6 @@ func bindStatic(c *udf.Call) error {
 
 // becomeJava leaves a call to one of Hive's classes.
 func becomeJava(c *udf.Call, kind jvm.Kind, class string) error {
-	if err := c.Env.Settings.Permit(c.Name + " of a method that needs Java"); err != nil {
-		return err
-	}
 	return c.Become(java.Name(jvm.Function{Name: c.Name, Kind: kind, Class: "org.apache.hadoop.hive.ql.udf.generic." + class}), c.Args...)
 }
 

@@ -1,0 +1,16 @@
+ADD JAR ${hivevar:jar};
+CREATE TEMPORARY FUNCTION following_value AS 'example.Functions$Next';
+CREATE TEMPORARY FUNCTION tally AS 'example.Functions$Tally';
+CREATE TEMPORARY FUNCTION old_rank AS 'example.Functions$Rank';
+CREATE TEMPORARY FUNCTION row_sequence AS 'example.Functions$Sequence';
+CREATE TEMPORARY FUNCTION trouble AS 'example.Functions$Trouble';
+CREATE TEMPORARY FUNCTION same AS 'example.Functions$Same';
+CREATE TEMPORARY FUNCTION spell AS 'example.Functions$Show';
+CREATE TEMPORARY FUNCTION thirds AS 'example.Functions$Thirds';
+CREATE TEMPORARY FUNCTION look AS 'example.Functions$Look';
+CREATE TEMPORARY FUNCTION series AS 'example.Functions$Series';
+CREATE TEMPORARY FUNCTION count_rows AS 'example.Functions$Count';
+CREATE TEMPORARY FUNCTION mean AS 'example.Functions$Mean';
+CREATE TEMPORARY FUNCTION join_all AS 'example.Functions$Join';
+CREATE TEMPORARY FUNCTION hive_avg AS 'org.apache.hadoop.hive.ql.udf.generic.GenericUDAFAverage';
+CREATE TEMPORARY FUNCTION hive_explode AS 'org.apache.hadoop.hive.ql.udf.generic.GenericUDTFExplode';
