@@ -20,6 +20,7 @@ var suites = map[string]func(*options) error{
 	"limited":    runLimited,
 	"partitions": runPartitions,
 	"metastore":  runMetastore,
+	"java":       runJava,
 	"write":      runWrites,
 	"functions":  runFunctions,
 	"startup":    runStartup,

@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	hoursInDay  = 24
-	wantedDay   = 1
-	hiveRepeats = 20
+	hoursInDay = 24
+	wantedDay  = 1
+	repeats    = 50 // of the statement, in one timed run
 )
 
 // A calendar is a table of hourly partitions in a Metastore. All days but one share a directory that
@@ -37,9 +37,11 @@ func (c *calendar) query(day int) string {
 	return fmt.Sprintf("SELECT count(*), sum(n) FROM %s WHERE dt = '%s'", c.name, dayName(day))
 }
 
-func (c *calendar) text(statement string) (string, error) {
+func (c *calendar) text(statement string) (string, error) { return printedBy(c.session, statement) }
+
+func printedBy(session *ql.Session, statement string) (string, error) {
 	var printed []byte
-	_, err := c.session.Execute(context.Background(), statement, ql.Output{Text: func(lines []byte) error {
+	_, err := session.Execute(context.Background(), statement, ql.Output{Text: func(lines []byte) error {
 		printed = append(printed, lines...)
 		return nil
 	}})
@@ -73,18 +75,51 @@ func runMetastore(o *options) error {
 	if o.checkOnly {
 		return nil
 	}
-	ours, err := fastest(o.runs, func() error {
-		_, err := c.text("EXPLAIN " + c.query(wantedDay))
+	ours, err := c.timeHQ(o, dirs[0])
+	if err != nil {
 		return err
-	})
-	if fmt.Fprintf(o.out, "compile in hq:   %v\n", ours); err != nil || o.alone {
-		return err
+	}
+	if o.alone {
+		fmt.Fprintf(o.out, "warm: hq %v\nfresh: hq %v\n", ours.warm, ours.fresh)
+		return nil
 	}
 	theirs, err := c.timeHive(o.runs)
 	if err == nil {
-		fmt.Fprintf(o.out, "compile in Hive: %v (%.1fx)\n", theirs, theirs.Seconds()/ours.Seconds())
+		compare := func(what string, ours, theirs time.Duration) {
+			fmt.Fprintf(o.out, "%s: hq %v, Hive %v (%.1fx)\n", what, ours.Round(10*time.Microsecond), theirs.Round(10*time.Microsecond), theirs.Seconds()/ours.Seconds())
+		}
+		compare("warm, each of many in one session", ours.warm, theirs.warm)
+		compare("fresh, hq's whole process and only the first statement of a JVM that has started", ours.fresh, theirs.fresh)
 	}
 	return err
+}
+
+// compileTimes are those of an EXPLAIN in a session that has run many, and in a new process.
+type compileTimes struct{ warm, fresh time.Duration }
+
+func (c *calendar) timeHQ(o *options, site string) (times compileTimes, err error) {
+	explain := "EXPLAIN " + c.query(wantedDay)
+	// Many runs, since they also warm the Metastore up for both engines.
+	times.warm, err = fastest(4*o.runs, func() (err error) {
+		for i := 0; i < repeats && err == nil; i++ {
+			_, err = c.text(explain)
+		}
+		return err
+	})
+	if times.warm /= repeats; err != nil {
+		return times, err
+	}
+	times.fresh, err = fastest(o.runs, func() error {
+		return succeed(exec.Command(o.hqCLI, "--hiveconf", conf.SiteDir.Name()+"="+site, "--hiveconf", conf.LogDir.Name()+"="+o.scratch, "-e", explain))
+	})
+	return times, err
+}
+
+func succeed(command *exec.Cmd) error {
+	if printed, err := command.CombinedOutput(); err != nil {
+		return fmt.Errorf("%s: %w: %s", command.Path, err, printed)
+	}
+	return nil
 }
 
 // fill adds the partitions that an earlier run has not.
@@ -126,25 +161,35 @@ func (c *calendar) check() error {
 	return nil
 }
 
-// timeHive takes the time of a script with one EXPLAIN from that of one with many, which leaves out
-// the start of a session.
-func (c *calendar) timeHive(runs int) (time.Duration, error) {
+// timeHive starts a Hive of its own. Each time is the difference between two scripts, which leaves out
+// the start of the JVM, of the client and of a session.
+func (c *calendar) timeHive(runs int) (times compileTimes, err error) {
 	uris, _ := c.session.Get(conf.MetastoreURIs.Name())
-	var times [2]time.Duration
-	for i, repeats := range []int{1 + hiveRepeats, 1} {
-		script := strings.Repeat("EXPLAIN "+c.query(wantedDay)+";", repeats)
-		var err error
-		times[i], err = fastest(runs, func() error {
-			if printed, err := exec.Command("../conformance/hive/hive", "--hiveconf", conf.MetastoreURIs.Name()+"="+uris, "-e", script).CombinedOutput(); err != nil {
-				return fmt.Errorf("in Hive: %w: %s", err, printed)
-			}
-			return nil
-		})
-		if err != nil {
-			return 0, err
+	hive := func(args ...string) func() error {
+		return func() error {
+			command := exec.Command("../conformance/hive/hive", append([]string{"--hiveconf", conf.MetastoreURIs.Name() + "=" + uris}, args...)...)
+			command.Env = append(os.Environ(), "TZ=Etc/UTC") // the script keeps a JVM for each zone
+			return succeed(command)
 		}
 	}
-	return (times[0] - times[1]) / hiveRepeats, nil
+	stop, explain := hive("--stop"), "EXPLAIN "+c.query(wantedDay)+";"
+	if err := stop(); err != nil {
+		return times, err
+	}
+	defer func() { err = errors.Join(err, stop()) }()
+	idle, err := fastest(2, hive("-e", "SET a=b"))
+	if err != nil {
+		return times, err
+	}
+	start := time.Now()
+	if err := hive("-e", explain)(); err != nil {
+		return times, err
+	}
+	times.fresh = time.Since(start) - idle
+	many, err := fastest(runs, hive("-e", strings.Repeat(explain, 1+repeats)))
+	one, oneErr := fastest(runs, hive("-e", explain))
+	times.warm = (many - one) / repeats
+	return times, errors.Join(err, oneErr)
 }
 
 // fastest returns the least time of some runs, after one that warms up.

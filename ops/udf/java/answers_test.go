@@ -14,6 +14,7 @@ func TestAnswersAreHives(t *testing.T) {
 	}{
 		"4.1":                 {hive4, hive4, nil},
 		"2.3":                 {hive2, hive2, nil},
+		"in tasks":            {hive4, hive4, []string{"hq.engine", "yarn", "hq.debug.yarn.runner", "inprocess", "hive.fetch.task.conversion", "none"}},
 		"2.3 on 4.1, shipped": {hive2, hive4, []string{"hq.debug.ship.plans", "true", "hq.batch.rows", "2", "hq.optimizer", "off"}},
 	} {
 		t.Run(name, func(t *testing.T) {
