@@ -25,7 +25,7 @@ func (s *Session) permitResource(r parse.Resource) error {
 		return nil
 	}
 	wanted, err := qualifyResource(s.settings, r.Location)
-	listed := slices.ContainsFunc(conf.Locations(conf.ServerJars.Get(s.settings)), func(jar string) bool {
+	listed := slices.ContainsFunc(conf.List(conf.ServerJars.Get(s.settings)), func(jar string) bool {
 		location, _ := qualifyResource(s.settings, jar)
 		return location == wanted
 	})
@@ -38,7 +38,7 @@ func (s *Session) permitResource(r parse.Resource) error {
 // jarPaths returns the jars in which the session's functions are looked for.
 func (s *Session) jarPaths() []string {
 	if s.settings.Confined() {
-		return conf.Locations(conf.ServerJars.Get(s.settings))
+		return conf.List(conf.ServerJars.Get(s.settings))
 	}
 	paths := jvm.AuxiliaryJars(s.settings)
 	for _, jar := range s.resources.added["jar"] {

@@ -1,7 +1,5 @@
 package conf
 
-import "strings"
-
 // Java functions.
 var (
 	JavaHome = stringKey("hq.java.home", "",
@@ -15,13 +13,3 @@ var (
 	ServerJars = stringKey("hq.server.java.jars", "",
 		"The only jars whose functions the server's clients may call, parted by commas. Empty means that they can run no Java.")
 )
-
-// Locations returns the entries of a list that commas part.
-func Locations(list string) (locations []string) {
-	for entry := range strings.SplitSeq(list, ",") {
-		if entry = strings.TrimSpace(entry); entry != "" {
-			locations = append(locations, entry)
-		}
-	}
-	return locations
-}

@@ -12,7 +12,7 @@ import (
 
 // AuxiliaryJars returns the locations of the jars that Hive gives every session.
 func AuxiliaryJars(settings *conf.Settings) []string {
-	jars := conf.Locations(conf.AuxJars.Get(settings))
+	jars := conf.List(conf.AuxJars.Get(settings))
 	local := strings.FieldsFunc(os.Getenv("HIVE_AUX_JARS_PATH"), func(c rune) bool { return c == ',' || c == ':' })
 	if home := os.Getenv("HIVE_HOME"); home != "" {
 		jars = append(jars, jarsIn(filepath.Join(home, "auxlib"))...)
