@@ -37,7 +37,7 @@ import org.apache.hadoop.hive.serde2.typeinfo.TypeInfoUtils;
 @SuppressWarnings("deprecation")
 final class Aggregate extends Function {
   private static final int DRAINED_ROWS = 2048;
-  private static final int DRAINED_BYTES = 16 << 20;
+  private static final int DRAINED_BYTES = 1 << 20;
 
   private final GenericUDAFEvaluator mapper;
   private final GenericUDAFEvaluator reducer;

@@ -7,14 +7,18 @@ import (
 	"hq/vector/types"
 )
 
-// groupBytes is a guess at what a group costs beside its state: a slice here, and a buffer in the JVM.
-const groupBytes = 128
+const (
+	// groupBytes is a guess at what a group costs beside its state: a slice here, and a buffer in the JVM.
+	groupBytes = 128
+	// finalBytes is about the most states that the JVM's heap must hold at once.
+	finalBytes = 1 << 20
+)
 
 func bindAggregate(c *udf.Call, newInstance func() *jvm.Instance) {
 	c.StateType = types.Binary
 	c.OrderMatters = udf.OrderShows // nothing says that it does not
 	c.NewAccumulator = func() udf.Accumulator {
-		return &accumulator{instance: newInstance(), gathered: vector.New(types.Binary)}
+		return &accumulator{instance: newInstance(), gathered: vector.New(types.Binary), results: vector.New(c.Type)}
 	}
 }
 
@@ -25,7 +29,8 @@ type accumulator struct {
 	buffered bool     // the JVM holds rows that come after those of states
 	states   [][]byte // by group
 	bytes    int64
-	gathered *vector.Vector
+
+	gathered, results *vector.Vector
 }
 
 // Reset spares making another object in the JVM. It comes only after Partial or Final, which leave none of its buffers.
@@ -79,9 +84,17 @@ func (a *accumulator) Partial(groups []uint32, out *vector.Vector) error {
 }
 
 func (a *accumulator) Final(groups []uint32, out *vector.Vector) error {
-	a.gathered.Reset()
-	if err := a.Partial(groups, a.gathered); err != nil {
+	if err := a.drain(); err != nil {
 		return err
 	}
-	return a.instance.Final(a.gathered, out)
+	for len(groups) > 0 {
+		for a.gathered.Reset(); len(groups) > 0 && len(a.gathered.Data) < finalBytes; groups = groups[1:] {
+			a.gathered.AppendBytes(a.states[groups[0]])
+		}
+		if err := a.instance.Final(a.gathered, a.results); err != nil {
+			return err
+		}
+		out.AppendRange(a.results, 0, a.results.N)
+	}
+	return nil
 }

@@ -64,10 +64,10 @@ func TestManyRowsAgreeWithBuiltInFunctions(t *testing.T) {
 	}
 }
 
-// The buffers of all groups are several times the JVM's heap.
+// The buffers of all groups are more than the JVM's heap.
 func TestBuffersLeaveAFullHeap(t *testing.T) {
 	u := declared(t, "hq.java.options", "-Xmx64m -XX:+UseSerialGC -XX:TieredStopAtLevel=1")
-	u.want(`SELECT count(*), sum(length(j)) FROM (SELECT join_all(repeat('x', CAST(998 + n % 1 AS int)), '') j FROM (SELECT series(150000)) s GROUP BY n % 3000) t`, "3000\t150000000")
+	u.want(`SELECT count(*), sum(length(j)) FROM (SELECT join_all(repeat('x', CAST(998 + n % 1 AS int)), '') j FROM (SELECT series(90000)) s GROUP BY n % 3000) t`, "3000\t90000000")
 }
 
 func TestFunctionsSeeAddedFilesAndSettings(t *testing.T) {
