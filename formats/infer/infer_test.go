@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -260,27 +261,64 @@ func TestQuotedLinesAtEverySplitSize(t *testing.T) {
 	}
 }
 
-// Whatever the bytes, an error is the data's, and the rows do not depend on where the file is cut.
+// checkAnyText wants an error to be the data's, a sample to fit its own types, and no outcome to depend
+// on where the file is cut.
+func checkAnyText(t *testing.T, text string, pieceSize int64) {
+	whole, _, err := read([]string{text}, 0)
+	if kind := fault.KindOf(err); err != nil && kind != fault.Data && kind != fault.Semantic {
+		t.Fatalf("%q: %v", text, err)
+	}
+	if err != nil && strings.Contains(err.Error(), "'sample'='all'") && len(text) < 1<<20 {
+		t.Errorf("%q: a value of the sample is refused: %v", text, err)
+	}
+	if cut, _, cutErr := read([]string{text}, pieceSize); cut != whole {
+		t.Errorf("%q\nwhole: %q, %v\nin pieces of %d: %q, %v", text, whole, err, pieceSize, cut, cutErr)
+	}
+}
+
+func TestRandomTables(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	pick := func(texts ...string) string { return texts[random.IntN(len(texts))] }
+	values := []string{
+		"", " ", "1", "-0", "+5", "007", "1.5", "1,5", "1.234", "1,234", "1.234,5", "1,234.5", "1 234,5", "1'234", "(1.5)", "1e3", "1e999", "1E-400", ".5",
+		"12345678901234567890", "0.12345678901234567890", "1.50000000000000000000000", "NaN", "NA", "null", `\N`, "true", "x", "#", "\ufeff",
+		"2024-01-31", "31.01.2024", "13/01/2024", "1/13/2024", "1/2/2024", "1/2/24", "2024-01-31 10:00", `"`, `""`, `\"`, "\n", "\r", "\t",
+	}
+	for range 1500 {
+		separator, isJSON, width := pick(",", ";", "\t"), random.IntN(4) == 0, 1+random.IntN(3)
+		some := []string{pick(values...), pick(values...), pick(values...)}
+		var lines []string
+		if !isJSON {
+			lines = append(lines, strings.Join([]string{"a", "b", "c"}[:width], separator))
+		}
+		for range 1 + random.IntN(4) {
+			var cells []string
+			for c := range width {
+				value := pick(some[c], some[c], pick(some...))
+				if isJSON {
+					value = pick(strconv.Quote(value), value)
+					cells = append(cells, fmt.Sprintf(`"k%d":`+pick("%s", "%s", "%s", "[%s]", `{"f":%s}`), c, value))
+				} else {
+					cells = append(cells, pick(value, `"`+value+`"`))
+				}
+			}
+			if isJSON {
+				lines = append(lines, "{"+strings.Join(cells, ",")+"}")
+			} else {
+				lines = append(lines, strings.Join(cells, separator))
+			}
+		}
+		checkAnyText(t, strings.Join(lines, pick("\n", "\r\n")), 1+random.Int64N(9))
+	}
+}
+
 func FuzzInference(f *testing.F) {
 	for _, c := range examples {
 		f.Add(c.text, uint8(7))
 	}
 	f.Fuzz(func(t *testing.T, text string, size uint8) {
-		if text == "" {
-			return
-		}
-		whole, _, err := read([]string{text}, 0)
-		if err != nil {
-			if kind := fault.KindOf(err); kind != fault.Data && kind != fault.Semantic {
-				t.Fatal(err)
-			}
-			if strings.Contains(err.Error(), "does not fit column") && len(text) < 1<<20 {
-				t.Fatalf("a value of the sample is refused: %v", err)
-			}
-			return
-		}
-		if cut, _, err := read([]string{text}, max(int64(size), int64(len(text)/64))); cut != whole {
-			t.Errorf("whole: %q\nin pieces: %q, %v", whole, cut, err)
+		if text != "" {
+			checkAnyText(t, text, max(int64(size), int64(len(text)/64)))
 		}
 	})
 }

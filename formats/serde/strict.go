@@ -188,7 +188,7 @@ func (p *strictParser) setNumber(out *vector.Vector, row int, n spelling.Number)
 			parse = types.ParseFloat
 		}
 		out.Floats[row], ok = parse(n.Text)
-		return ok && !math.IsInf(out.Floats[row], 0)
+		return ok && !math.IsInf(out.Floats[row], 0) // as a FLOAT may be
 	case t.IsInteger() && n.Scale == 0 && !n.Exponent:
 		out.Ints[row], ok = types.ParseInteger(t.Kind, n.Text)
 		return ok

@@ -4,7 +4,10 @@ package spelling
 
 import (
 	"bytes"
+	"math"
 	"strings"
+
+	"hq/vector/types"
 )
 
 // A Number is a number that has been checked and spelt anew.
@@ -45,6 +48,11 @@ func ReadNumber(buffer, text []byte, decimal byte) (n Number, ok bool) {
 		n.Text, text = append(n.Text, text...), nil
 	}
 	integer := n.Scale == 0
+	if n.Exponent || n.Whole > types.MaxPrecision {
+		if value, _ := types.ParseDouble(n.Text); math.IsInf(value, 0) {
+			return n, false
+		}
+	}
 	n.Code = len(whole) > 1 && whole[0] == '0' || integer && sign == '+' && len(whole) >= shortestPhoneNumber ||
 		integer && n.Exponent && !bytes.ContainsAny(n.Text[start:], "+-") && len(whole) > 1 // such as the hash 12e345
 	// (12) and 030 123 456 are more likely a note and a telephone number.

@@ -21,7 +21,7 @@ func TestNumbers(t *testing.T) {
 		{"007", 0, "007", true}, {"+4930123456", 0, "4930123456", true}, {"12e34", 0, "12e34", true}, {"0.5", 0, "0.5", false},
 		{"1,234", 0, refused, false}, {"1,23", '.', refused, false}, {"1.5", ',', refused, false}, {"0,123", '.', refused, false},
 		{"1234,567", '.', refused, false}, {"(12)", 0, refused, false}, {"123 456 789", 0, refused, false}, {"1.", 0, refused, false},
-		{"-", 0, refused, false}, {"e5", 0, refused, false}, {"1d", 0, refused, false}, {"0x10", 0, refused, false},
+		{"-", 0, refused, false}, {"e5", 0, refused, false}, {"1d", 0, refused, false}, {"1e999", 0, refused, false}, {"0x10", 0, refused, false},
 	} {
 		n, ok := ReadNumber(nil, []byte(c.text), c.decimal)
 		if ok != (c.want != refused) || ok && (string(n.Text) != c.want || n.Code != c.code) {
@@ -37,7 +37,7 @@ func TestTimes(t *testing.T) {
 		order Order
 		want  string
 	}{
-		{"2024-01-31", NoOrder, day}, {"2024/1/31", MonthFirst, day}, {"31.01.2024", NoOrder, day}, {"31/01/2024", DayFirst, day},
+		{"2024-01-31", NoOrder, day}, {"2024/1/31", MonthFirst, day}, {"31.01.2024", MonthFirst, day}, {"31/01/2024", DayFirst, day},
 		{"1/31/2024", MonthFirst, day}, {"31 Jan 2024", MonthFirst, day}, {"31-JAN-24", NoOrder, day}, {"January 31, 2024", NoOrder, day},
 		{"1/2/69", DayFirst, "1969-02-01 00:00:00"}, {"1/2/68", MonthFirst, "2068-01-02 00:00:00"},
 		{"2024-01-31T14:05:09.25Z", NoOrder, "2024-01-31 14:05:09.25"}, {"2024-01-31 00:05+05:30", NoOrder, "2024-01-30 18:35:00"},

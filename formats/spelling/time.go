@@ -11,7 +11,7 @@ import (
 // An Order says how to read a date such as 01/02/2024.
 type Order uint8
 
-// The orders. Without one, such a date is read only if it has points, which put the day first.
+// The orders. Without one, such a date is not read. A date with points always has the day first.
 const (
 	NoOrder Order = iota
 	DayFirst
@@ -112,7 +112,7 @@ func (s *scanner) date(order Order, t *Time) (year, month, day int) {
 	if t.Ordered = !named && mark != "."; t.Ordered {
 		s.require(order != NoOrder)
 	}
-	if !named && order == MonthFirst {
+	if t.Ordered && order == MonthFirst {
 		day, month = month, day
 	}
 	return year, month, day
