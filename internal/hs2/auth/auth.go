@@ -223,6 +223,9 @@ func checkName(name string, plain bool) error {
 	if strings.TrimSpace(name) == "" || len(name) > maxNameBytes || strings.ContainsFunc(name, unicode.IsControl) {
 		return fmt.Errorf("a user's name has 1 to %d bytes, and no control character", maxNameBytes)
 	}
+	if strings.Contains(name, "${") { // Hadoop would expand it in the name of a job
+		return errors.New("a user's name cannot hold a variable")
+	}
 	for i, c := range name {
 		word := c < unicode.MaxASCII && (unicode.IsLetter(c) || unicode.IsDigit(c) || c == '_')
 		if plain && !word && (i == 0 || !strings.ContainsRune(".-@", c)) {

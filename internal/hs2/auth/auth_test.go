@@ -266,6 +266,9 @@ func TestNoneKeepsWebPagesOut(t *testing.T) {
 	isolate(t)
 	d := newDoor(t, settings{modeKey: "NONE"})
 	d.admits("Ana Lima", "", "Ana Lima")
+	if _, _, err := d.NewSession(t.Context(), "", Request{User: "${env.HOME}"}); !errors.Is(err, conf.ErrRefused) {
+		t.Errorf("a variable as a name: got %v", err)
+	}
 	if name, err := whoAmI(d.dial(), nil); name != "" || err != nil {
 		t.Errorf("NOSASL: got %q, %v", name, err)
 	}
