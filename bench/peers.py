@@ -171,7 +171,10 @@ class Polars(Engine):
         elif table.dividers:
             raise NotImplementedError("it reads partitions of Parquet only")
         elif table.layout == "json":
-            frame = pl.scan_ndjson(table.pattern(), schema=schema)
+            read = {
+                name: pl.Float64 if kind.is_decimal() else kind for name, kind in schema.items()
+            }
+            frame = pl.scan_ndjson(table.pattern(), schema=read).cast(dict(schema))
         else:
             text: Message = {"separator": "|", "quote_char": None, "null_values": "\\N"}
             options = text if table.layout == "text" else {}
@@ -239,7 +242,10 @@ class Hive(Engine):
 
     def __init__(self, config: Message) -> None:
         self.command = [config["Hive"]]
-        for setting in (*self.settings, f"tez.am.inline.task.execution.max-tasks={config['Threads']}"):
+        for setting in (
+            *self.settings,
+            f"tez.am.inline.task.execution.max-tasks={config['Threads']}",
+        ):
             self.command += ["--hiveconf", setting]
         # The launcher keeps a server for each name of a zone, so this one has a server to itself.
         options = "-XX:TieredStopAtLevel=4 -Xmx8g"

@@ -119,14 +119,7 @@ func (c *converter) decimals(s *stored) *vector.Vector {
 	switch {
 	case size > 0 && size <= 8:
 		v.ResizeNarrow(s.n)
-		ints, unused := v.Ints, (64-8*size)&63
-		for i := range ints {
-			if at := i * size; at+8 <= len(data) {
-				ints[i] = int64(binary.BigEndian.Uint64(data[at:])) >> unused
-			} else {
-				ints[i] = int64(bits.ReverseBytes64(kernel.LoadWord(data, at))) >> unused
-			}
-		}
+		shortDecimals(v.Ints, data, size)
 		return v
 	case size > 8 && size <= 16 && v.Type.Layout() == types.LayoutWide:
 		v.Resize(s.n)
@@ -156,6 +149,21 @@ func (c *converter) decimals(s *stored) *vector.Vector {
 		columnar.AppendWide(v, x, ok && x.Fits(v.Type.Precision))
 	}
 	return columnar.Narrowed(v)
+}
+
+// shortDecimals reads numbers of up to eight bytes each.
+func shortDecimals(dst []int64, data []byte, size int) {
+	unused := (64 - 8*size) & 63
+	for ; len(dst) >= 4 && len(data) >= 40; dst, data = dst[4:], data[4*size:] {
+		four, step := (*[40]byte)(data), (size-1)&7+1 // from which the compiler knows the bounds
+		dst[0] = int64(binary.BigEndian.Uint64(four[:])) >> unused
+		dst[1] = int64(binary.BigEndian.Uint64(four[step:step+8])) >> unused
+		dst[2] = int64(binary.BigEndian.Uint64(four[2*step:2*step+8])) >> unused
+		dst[3] = int64(binary.BigEndian.Uint64(four[3*step:3*step+8])) >> unused
+	}
+	for i := range dst {
+		dst[i] = int64(bits.ReverseBytes64(kernel.LoadWord(data, i*size))) >> unused
+	}
 }
 
 // int96s reads nanoseconds of the day, and a Julian day.

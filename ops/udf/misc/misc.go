@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"math/rand/v2"
 	"os/user"
+	"slices"
 
 	"hq/internal/fault"
 	"hq/ops/udf"
@@ -110,17 +111,25 @@ func bindUUID(c *udf.Call) error {
 	cryptorand.Read(seed[:])
 	random := rand.NewChaCha8(seed)
 	return udf.Rows(c, func(_ []*vector.Vector, _ int, out *vector.Vector) error {
-		const version, variant = 4 << 12, 2 << 62
-		var id [16]byte
-		binary.BigEndian.PutUint64(id[:], random.Uint64()&^(15<<12)|version)
-		binary.BigEndian.PutUint64(id[8:], random.Uint64()>>2|variant)
-		var text [36]byte
-		for i, at := range [...]int{0, 2, 4, 6, 9, 11, 14, 16, 19, 21, 24, 26, 28, 30, 32, 34} {
-			const digits = "0123456789abcdef"
-			text[at], text[at+1] = digits[id[i]>>4], digits[id[i]&15]
-		}
-		text[8], text[13], text[18], text[23] = '-', '-', '-', '-'
-		out.AppendBytes(text[:])
+		const size, digits = 36, "0123456789abcdef"
+		start := len(out.Data)
+		out.Data = slices.Grow(out.Data, size)[:start+size]
+		text, first, second := (*[size]byte)(out.Data[start:]), random.Uint64(), random.Uint64()
+		binary.LittleEndian.PutUint64(text[0:], hexDigits(first))
+		binary.LittleEndian.PutUint64(text[9:], hexDigits(first>>4))
+		binary.LittleEndian.PutUint64(text[20:], hexDigits(second))
+		binary.LittleEndian.PutUint64(text[28:], hexDigits(second>>4))
+		// Two of the digits that dashes cover fill the places that are left.
+		text[17], text[19] = text[13], digits[8+second>>24&3]
+		text[8], text[13], text[14], text[18], text[23] = '-', '-', '4', '-', '-'
+		out.EndBytes(start)
 		return nil
 	})
+}
+
+// hexDigits turns the low half of each byte into a digit.
+func hexDigits(x uint64) uint64 {
+	const ones = 0x0101010101010101
+	x &= 15 * ones
+	return x + '0'*ones + (x+6*ones)>>4&ones*('a'-'9'-1)
 }
