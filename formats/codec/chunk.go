@@ -78,14 +78,6 @@ func ZstdChunk(dst, src []byte) (int, error) {
 // DeflateChunk is the Chunk of DEFLATE with no header.
 func DeflateChunk(dst, src []byte) (int, error) { return inflated(dst, src, inflate.Bare) }
 
-func inflated(dst, src []byte, framing inflate.Framing) (int, error) {
-	n, err := inflate.Decompress(dst, src, framing)
-	if errors.Is(err, inflate.ErrTooLong) {
-		return 0, tooLong(dst)
-	}
-	return n, err
-}
-
 // BrotliChunk is the Chunk of Brotli.
 func BrotliChunk(dst, src []byte) (int, error) {
 	return readToEnd(dst, brotli.NewReader(bytes.NewReader(src)))

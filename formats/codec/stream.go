@@ -5,32 +5,10 @@ import (
 	"io"
 
 	"github.com/dsnet/compress/bzip2"
-	"github.com/klauspost/compress/flate"
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
-
-	"hq/formats/codec/internal/inflate"
 )
 
 // The adapters of this file give the libraries' readers and writers one shape.
-
-type inflateStream struct {
-	inflate.Reader
-	framing inflate.Framing
-}
-
-func newGzipStream() stream  { return &inflateStream{framing: inflate.Gzip} }
-func newZlibStream() stream  { return &inflateStream{framing: inflate.Zlib} }
-func newFlateStream() stream { return &inflateStream{framing: inflate.Bare} }
-
-func (s *inflateStream) reset(src source) error { return s.Reset(src, s.framing) }
-
-func newGzipCompressor() (Compressor, error) { return gzip.NewWriter(nil), nil }
-
-func newZlibCompressor() (Compressor, error) { return zlib.NewWriter(nil), nil }
-
-func newFlateCompressor() (Compressor, error) { return flate.NewWriter(nil, flate.DefaultCompression) }
 
 type bzip2Stream struct {
 	reader bzip2.Reader

@@ -209,7 +209,7 @@ func (d *decoder) decodeSymbols(goal int) error {
 	return nil
 }
 
-// decodeSymbol is the kernel's twin for one symbol, with every check.
+// decodeSymbol decodes one symbol, with every check.
 func (d *decoder) decodeSymbol() error {
 	word := d.peek()
 	e := d.symbols.lookUp(word, symbolBits)

@@ -2,7 +2,6 @@ package inflate
 
 import (
 	"bytes"
-	"compress/flate"
 	"compress/gzip"
 	"compress/zlib"
 	"errors"
@@ -10,6 +9,8 @@ import (
 	"math/rand/v2"
 	"testing"
 	"testing/iotest"
+
+	"github.com/klauspost/compress/flate"
 
 	"hq/formats/codec/internal/codectest"
 )
