@@ -1,6 +1,8 @@
 package optimize
 
 import (
+	"slices"
+
 	"hq/ql/analyze/algebra"
 	"hq/ql/plan"
 	"hq/vector/expr"
@@ -13,7 +15,8 @@ const (
 	parseCost  = 7    // a word from a file of rows
 	byteCost   = 0.25 // a byte of a file of rows, whatever is wanted of it
 	callCost   = 1.5  // a function of one row
-	storeCost  = 5    // a word that is kept for later
+	storeCost  = 5    // a word that is kept in a table
+	bufferCost = 8    // a word that is kept for several readers
 	copyCost   = 1    // a word that is passed on
 
 	// A row in a join's table, and a search of it, by one integer and by any other keys.
@@ -59,8 +62,12 @@ func groupingCost(rows, groups float64, keys, calls []*expr.Expr) float64 {
 
 // hashing returns the costs of a row on the build side, of so many words, and of one on the probe side.
 func (p *pairing) hashing(words float64) (build, probe float64) {
-	if p.plain {
+	switch {
+	case p.integers < p.keys:
+	case p.keys == 1:
 		return plainBuildCost + storeCost*words, plainProbeCost
+	default: // they are packed into one, which is seldom dense
+		return (plainBuildCost+buildCost)/2 + storeCost*words, (plainProbeCost + probeCost) / 2
 	}
 	return buildCost + storeCost*words, probeCost
 }
@@ -74,7 +81,15 @@ func (s *estimator) own(n *plan.Node) float64 {
 		}
 		return s.rows(n) * words(n.Out) * decodeCost
 	case *plan.Aggregate:
-		return groupingCost(s.rows(n.In[0]), s.rows(n), op.Keys, algebra.Exprs(op)[len(op.Keys):])
+		rows := s.rows(n.In[0])
+		cost := groupingCost(rows, s.rows(n), op.Keys, algebra.Exprs(op)[len(op.Keys):])
+		for _, call := range op.Calls {
+			if call.Distinct {
+				keys := slices.Concat(op.Keys, call.Call.Args)
+				cost += groupingCost(rows, s.groups(n.In[0], keys), keys, nil)
+			}
+		}
+		return cost
 	case *plan.Join:
 		return s.rows(n) * (plainProbeCost + pairCost + copyCost*words(n.Out))
 	case *plan.Filter:

@@ -66,11 +66,14 @@ func (s *estimator) groupEarly(n *plan.Node, original *plan.Aggregate) error {
 	if !s.passesGroups(below) || !slices.ContainsFunc(s.spine(below), isJoin) || !allSafe(op.Keys) {
 		return nil
 	}
-	g := earlyGrouping{estimator: s, upper: s.inSteps(op.Calls)}
+	// A call that ignores repeats stays as it is, and its arguments are keys of the early groups.
+	kept, divided := algebra.Split(op.Calls, ignoresRepeats)
+	g := earlyGrouping{estimator: s, upper: s.inSteps(divided)}
 	if g.upper == nil || s.rows(below) < 2*orderedRows && slices.ContainsFunc(g.upper.calls.Exprs, sumsFloats) {
 		return nil
 	}
-	g.search(&site{node: below, uses: op.Keys, perRow: s.own(n) / s.rows(below), share: 1, kept: 1})
+	uses := algebra.Exprs(&plan.Aggregate{Keys: op.Keys, Calls: kept})
+	g.search(&site{node: below, uses: uses, perRow: s.own(n) / s.rows(below), share: 1, kept: 1})
 	if g.best == nil {
 		return nil
 	}
@@ -80,11 +83,23 @@ func (s *estimator) groupEarly(n *plan.Node, original *plan.Aggregate) error {
 	for at := g.best; at.above != nil; at = at.above {
 		joined = withInput(at.above.node, at.node, joined, lower.states)
 	}
-	step, err := g.upper.next(joined, op.Keys, states)
-	if err == nil {
-		n.Op, n.In = g.upper.finish(step, step.Out[:len(op.Keys)]), []*plan.Node{step}
+	step, err := g.upper.next(joined, op.Keys, states, kept...)
+	if err != nil {
+		return err
 	}
-	return err
+	exprs := g.upper.finish(step, step.Out[:len(op.Keys)]).Exprs
+	counts := step.Out[len(op.Keys):]
+	for i, call := range op.Calls {
+		if ignoresRepeats(call) {
+			exprs, counts = slices.Insert(exprs, len(op.Keys)+i, counts[0]), counts[1:]
+		}
+	}
+	n.Op, n.In = &plan.Project{Exprs: exprs}, []*plan.Node{step}
+	return nil
+}
+
+func ignoresRepeats(call plan.AggregateCall) bool {
+	return call.Distinct && call.Call.Is("count") && safe(call.Call)
 }
 
 func sumsFloats(call *expr.Expr) bool { return call.Is("sum") && call.Type.IsFloating() }

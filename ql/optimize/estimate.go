@@ -73,7 +73,7 @@ func (s *estimator) groups(n *plan.Node, keys []*expr.Expr) float64 {
 		if p.NullShare > 0 {
 			p.Distinct++
 		}
-		if at := slices.IndexFunc(sources, func(other profile) bool { return other.source == p.source }); at >= 0 && p.source != nil {
+		if at := slices.IndexFunc(sources, func(other profile) bool { return other.source == p.source }); at >= 0 && p.source.node != nil {
 			sources[at].Distinct *= p.Distinct
 		} else {
 			sources = append(sources, p)
@@ -97,7 +97,7 @@ type pairing struct {
 	found    [2]float64
 	residual float64 // the share of pairs that pass the other conditions
 	keys     int
-	plain    bool // the keys are one integer
+	integers int // of those
 }
 
 func newPairing(left, right float64) pairing {
@@ -111,7 +111,9 @@ func (p *pairing) addKey(left, right *profile, integer bool) (found [2]float64) 
 	p.tableRows = [2]float64{max(p.tableRows[0], left.tableRows), max(p.tableRows[1], right.tableRows)}
 	found = [2]float64{min(right.Distinct, p.right, values) / values, min(left.Distinct, p.left, values) / values}
 	p.found = [2]float64{p.found[0] * found[0], p.found[1] * found[1]}
-	p.keys, p.plain = p.keys+1, p.keys == 0 && integer
+	if p.keys++; integer {
+		p.integers++
+	}
 	return found
 }
 

@@ -8,8 +8,8 @@ import (
 	"hq/vector/expr"
 )
 
-// exhaustive is the most parts of which every order is tried. Above it, joins are chosen greedily.
-const exhaustive = 10
+// Every order of up to exhaustive tables is tried. More are first joined greedily, until greedyParts are left.
+const exhaustive, greedyParts = 11, 9
 
 // orderJoins chooses the order of joins, and for each the side that goes in the hash table.
 func orderJoins(o *optimizer) {
@@ -75,7 +75,7 @@ func (g *joinGraph) search() *joinTree {
 		}
 	}
 	for len(parts) > 1 {
-		if len(parts) <= exhaustive {
+		if len(parts) <= greedyParts || len(parts) == len(g.tables) && len(parts) <= exhaustive {
 			if best := g.cheapest(parts); best != nil {
 				return best
 			}

@@ -91,8 +91,9 @@ func (s *stepwise) first(rows *plan.Node, keys []*expr.Expr) *plan.Node {
 	return algebra.Node(aggregateOf(keys, s.calls.Exprs), algebra.Fresh(s.plan, slices.Concat(keys, s.states)), rows)
 }
 
-// next groups the groups of an earlier step, which have the given states.
-func (s *stepwise) next(groups *plan.Node, keys, states []*expr.Expr) (*plan.Node, error) {
+// next groups the groups of an earlier step, which have the given states. The results of any other
+// calls come between the keys and the states.
+func (s *stepwise) next(groups *plan.Node, keys, states []*expr.Expr, others ...plan.AggregateCall) (*plan.Node, error) {
 	calls := make([]*expr.Expr, len(states))
 	for i, state := range states {
 		name := s.calls.Exprs[i].Name
@@ -105,23 +106,25 @@ func (s *stepwise) next(groups *plan.Node, keys, states []*expr.Expr) (*plan.Nod
 		}
 	}
 	// A sum that overflows is NULL, which the next sum would skip.
-	overflows := map[int]int{}
+	overflows, first := map[int]int{}, len(keys)+len(others)
 	for i := range states {
 		if count, may := s.counted[i]; may {
 			lost := algebra.Test(expr.And, algebra.Test(expr.IsNull, states[i]), algebra.Test(expr.Greater, states[count], algebra.Integer(types.BigInt, 0)))
-			overflows[i], calls = len(keys)+len(calls), append(calls, expr.Call("max", types.Boolean, lost))
+			overflows[i], calls = first+len(calls), append(calls, expr.Call("max", types.Boolean, lost))
 		}
 	}
-	merged := algebra.Node(aggregateOf(keys, calls), algebra.Fresh(s.plan, slices.Concat(keys, calls)), groups)
-	values := slices.Clone(merged.Out[:len(keys)+len(states)])
+	op := aggregateOf(keys, calls)
+	op.Calls = slices.Concat(others, op.Calls)
+	merged := algebra.Node(op, algebra.Fresh(s.plan, algebra.Exprs(op)), groups)
+	values := slices.Clone(merged.Out[:first+len(states)])
 	for i, state := range states {
-		value := merged.Out[len(keys)+i].To(state.Type)
+		value := merged.Out[first+i].To(state.Type)
 		if at, may := overflows[i]; may {
 			value = expr.Call(expr.Case, state.Type, merged.Out[at], algebra.Null(state.Type), value)
 		} else if s.calls.Exprs[i].Name == "count" {
 			value = expr.Call(expr.Coalesce, state.Type, value, algebra.Integer(state.Type, 0))
 		}
-		values[len(keys)+i] = value
+		values[first+i] = value
 	}
 	return algebra.Compute(s.plan, merged, values), nil
 }

@@ -17,10 +17,13 @@ type profile struct {
 	guessed bool    // Distinct is only a bound
 	domain  float64 // Distinct before any filter
 
-	source     *plan.Node // that makes the value, such as a scan; nil if several do
-	tableRows  float64    // that it yields
-	sourceRows float64    // how many of those can be left
+	source     source  // zero if several make the value
+	tableRows  float64 // that its node yields
+	sourceRows float64 // how many of those can be left
 }
+
+// A source is the node that makes a value, such as a scan. Each reader of a shared node is a source of its own.
+type source struct{ node, reader *plan.Node }
 
 type nodeColumn struct {
 	node *plan.Node
@@ -28,8 +31,8 @@ type nodeColumn struct {
 }
 
 // unknown is the profile of a column of which only the rows are known.
-func unknown(source *plan.Node, rows float64) profile {
-	p := profile{guessed: true, domain: rows, source: source, tableRows: rows, sourceRows: rows}
+func unknown(maker *plan.Node, rows float64) profile {
+	p := profile{guessed: true, domain: rows, source: source{node: maker}, tableRows: rows, sourceRows: rows}
 	p.Distinct = rows
 	return p
 }
@@ -40,7 +43,9 @@ func isInteger(e *expr.Expr) bool { return e.Type.Layout() == types.LayoutInt }
 func (s *estimator) column(n *plan.Node, column *expr.Expr) profile {
 	p, known := s.columns[nodeColumn{n, column.ID}]
 	if !known {
-		p = s.trace(n, column)
+		if p = s.trace(n, column); len(n.In) == 1 && s.shared(n.In[0]) {
+			p.source.reader = n
+		}
 		p.Distinct, p.sourceRows = max(min(p.Distinct, s.rows(n)), 1), min(p.sourceRows, s.rows(n))
 		s.columns[nodeColumn{n, column.ID}] = p
 	}
@@ -179,7 +184,7 @@ func (r *rowSet) computed(call *expr.Expr) profile {
 		if p.sourceRows == 1 {
 			p.source = arg.source
 		} else if p.source != arg.source {
-			p.source = nil
+			p.source = source{}
 		}
 		p.Distinct, p.domain = min(p.Distinct*arg.Distinct, mostRows), min(p.domain*arg.domain, mostRows)
 		p.tableRows, p.sourceRows = max(p.tableRows, arg.tableRows), max(p.sourceRows, arg.sourceRows)

@@ -200,7 +200,7 @@ func (r *reuser) try(alike []*plan.Node) bool {
 	if limit := conf.MemoryLimit.Get(r.Call.Settings); limit > 0 {
 		room = min(room, float64(limit)/8)
 	}
-	if rows*width*wordBytes > room || reuseMargin*(r.work(f.node)+rows*(width*storeCost+viewing)) >= apart {
+	if rows*width*wordBytes > room || reuseMargin*(r.work(f.node)+rows*(width*bufferCost+viewing)) >= apart {
 		return false
 	}
 	for i, n := range alike {

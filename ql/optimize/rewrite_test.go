@@ -45,6 +45,8 @@ func TestGroupingEarly(t *testing.T) {
 		{"SELECT id, sum(coalesce(v, 1)) FROM mid LEFT JOIN fact ON id = s GROUP BY id", "aggregate(left1-swapped(fact<s, v>, mid<id>))"},
 		{"SELECT count(*), sum(v) FROM fact JOIN mid ON s = k WHERE v % 2 = 2", "aggregate(inner1(aggregate(fact<s, v>{((v % 2) = 2)}), mid<k>))"},
 		{"SELECT id % 2, sum(x) FROM huge JOIN mid ON s = k AND id < 40 GROUP BY id % 2", "aggregate(inner1(aggregate(huge<s, x>), mid<id, k>{(id < 40)}))"},
+		{"SELECT k, count(DISTINCT m), sum(v), count(DISTINCT id) FROM fact LEFT JOIN small ON m = id GROUP BY k",
+			"aggregate(left1(aggregate(fact<m, v>), small<id, k>))"},
 		{"SELECT id, sum(v / 7) FROM fact JOIN mid ON s = k GROUP BY id", "aggregate(inner1(fact<s, v>, mid<id, k>))"},
 		{"SELECT id, count(rand()) FROM fact JOIN mid ON s = k GROUP BY id", "aggregate(inner1(fact<s>, mid<id, k>))"},
 		{"SELECT s % 2, sum(x) FROM huge GROUP BY ROLLUP(s % 2)", "union(aggregate(huge<s, x>), aggregate(same))"},
