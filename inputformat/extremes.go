@@ -24,21 +24,28 @@ func (r *layoutReader) readExtremes(f *file, piece Piece) (bool, error) {
 		return false, nil
 	}
 	summaries, err := summarizer.Summarize(f, piece.Start, piece.End, false)
-	if err != nil || len(summaries) == 0 {
+	if err != nil {
 		return true, err
 	}
-	b := vector.NewBatch(expr.Types(r.refs))
 	for _, summary := range summaries {
-		b.N += 2
-		for i, column := range summary.Columns {
-			if column.AllNull {
-				column.Min, column.Max = types.Null, types.Null
-			} else if !column.HasRange {
-				return false, nil
-			}
-			b.Cols[i].AppendValue(column.Min)
-			b.Cols[i].AppendValue(column.Max)
+		if slices.ContainsFunc(summary.Columns, func(c formats.ColumnSummary) bool { return !c.HasRange && !c.AllNull }) {
+			return false, nil
 		}
 	}
-	return true, r.receive(b)
+	b := vector.NewBatch(expr.Types(r.refs))
+	for i := range 2 * len(summaries) {
+		b.Reset()
+		for c, column := range summaries[i/2].Columns {
+			value := [2]types.Value{column.Min, column.Max}[i%2]
+			if column.AllNull {
+				value = types.Null
+			}
+			b.Cols[c].AppendValue(value)
+		}
+		b.N = 1
+		if err := r.receive(b); err != nil {
+			return true, err
+		}
+	}
+	return true, nil
 }

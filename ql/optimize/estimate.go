@@ -106,10 +106,14 @@ func newPairing(left, right float64) pairing {
 
 // addKey takes in an equality. It returns the share of each side's rows whose value the other side has.
 func (p *pairing) addKey(left, right *profile, integer bool) (found [2]float64) {
-	values := commonDomain(left, right)
+	distinct := [2]float64{min(left.Distinct, p.left), min(right.Distinct, p.right)}
+	values := commonDomain(left, right, distinct[1])
+	if left.domain > right.domain {
+		values = commonDomain(right, left, distinct[0])
+	}
 	p.richest, p.combinations = max(p.richest, values), p.combinations*values
 	p.tableRows = [2]float64{max(p.tableRows[0], left.tableRows), max(p.tableRows[1], right.tableRows)}
-	found = [2]float64{min(right.Distinct, p.right, values) / values, min(left.Distinct, p.left, values) / values}
+	found = [2]float64{min(distinct[1]/values, 1), min(distinct[0]/values, 1)}
 	p.found = [2]float64{p.found[0] * found[0], p.found[1] * found[1]}
 	if p.keys++; integer {
 		p.integers++
@@ -118,17 +122,17 @@ func (p *pairing) addKey(left, right *profile, integer bool) (found [2]float64) 
 }
 
 // commonDomain guesses how many values two equated columns draw from. The values of the poorer are taken
-// to be among those of the richer. So are those that a filter leaves of the richer, such as the days
-// of one year in a calendar, unless they are too many for that.
-func commonDomain(a, b *profile) float64 {
-	poor, rich := a, b
-	if poor.domain > rich.domain {
-		poor, rich = rich, poor
+// to be among those of the richer. Those that filters leave of the richer, such as the days of one year
+// in a calendar, are taken to lie in the range of the poorer, unless they are too many for that.
+func commonDomain(poor, rich *profile, leftOfRich float64) float64 {
+	reach := poor.domain
+	if poor.HasRange {
+		reach = max(reach, min(poor.High-poor.Low+1, rich.domain))
 	}
-	if rich.Distinct > 2*poor.domain {
+	if leftOfRich > 2*reach {
 		return rich.domain
 	}
-	return max(poor.domain, rich.Distinct)
+	return max(reach, leftOfRich)
 }
 
 func (p *pairing) matches() float64 {

@@ -78,7 +78,7 @@ func (r rewritable) from() (from string, scope []string) {
 	g := r.structure
 	for i := range 1 + g.IntN(3) {
 		alias := fmt.Sprint("x", i)
-		table := g.pick("t0", "t1", "t2", "t0", "t1", "t2", "t3", "(SELECT a, coalesce(b, 1) b, c FROM t0)")
+		table := g.pick("t0", "t1", "t2", "t0", "t1", "t2", "t3", "ranked", "(SELECT a, coalesce(b, 1) b, c FROM t0)")
 		if i == 0 {
 			from = table + " " + alias
 		} else {
@@ -141,15 +141,16 @@ func (r rewritable) query() string {
 func rewritableStatement(seed uint64) string {
 	details := &generator{Rand: rand.New(rand.NewPCG(seed, 2))}
 	twin := func() string { return rewritable{&generator{Rand: rand.New(rand.NewPCG(seed, 3))}, details}.query() }
+	const with = "WITH ranked AS (SELECT a, rank() OVER (ORDER BY t1.b NULLS LAST) b, c FROM t1) "
 	switch details.IntN(4) {
 	case 0:
-		return twin()
+		return with + twin()
 	case 1:
-		return fmt.Sprintf("SELECT l.a, l.b, r.c FROM (%s) l %s JOIN (%s) r ON l.a = r.a", twin(), details.pick("", "LEFT", "FULL"), twin())
+		return with + fmt.Sprintf("SELECT l.a, l.b, r.c FROM (%s) l %s JOIN (%s) r ON l.a = r.a", twin(), details.pick("", "LEFT", "FULL"), twin())
 	case 2:
-		return fmt.Sprintf("WITH w AS (%s) SELECT l.a, l.b, r.c FROM w l JOIN w r ON l.a = r.b UNION ALL %s", twin(), twin())
+		return with + fmt.Sprintf(", w AS (%s) SELECT l.a, l.b, r.c FROM w l JOIN w r ON l.a = r.b UNION ALL %s", twin(), twin())
 	}
-	return twin() + " UNION ALL " + twin() + " UNION ALL " + twin()
+	return with + twin() + " UNION ALL " + twin() + " UNION ALL " + twin()
 }
 
 func TestRewritesByCostAgreeWithSQLite(t *testing.T) {

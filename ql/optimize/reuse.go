@@ -173,7 +173,9 @@ func (r *reuser) mayEndEarly(n *plan.Node) bool {
 	return r.places[n].joined && slices.ContainsFunc(n.Out, func(column *expr.Expr) bool {
 		for at := n; column != nil; at, column, _ = origin(at, column) {
 			if scan, ok := at.Op.(*plan.Scan); ok {
-				return len(scan.Spec.Parts) > 1 && scan.Spec.Columns[placeOf(at, column)].Origin == inputformat.FromPartition
+				return len(scan.Spec.Parts) > 1 && slices.ContainsFunc(scan.Spec.Columns, func(c inputformat.Column) bool {
+					return c.Origin == inputformat.FromPartition && c.Ref.ID == column.ID
+				})
 			}
 		}
 		return false

@@ -119,14 +119,14 @@ func (r *rowSet) compare(operator string, x, constant *expr.Expr) float64 {
 	}
 	step := inputformat.Step(uncast(x).Type)
 	whole := p.High - p.Low + step
-	if operator == expr.Less {
-		bound -= step
-	} else if operator == expr.Greater {
-		bound += step
-	}
-	if operator == expr.Less || operator == expr.LessEqual {
+	switch operator {
+	case expr.Less:
+		p.High = min(p.High, bound-step)
+	case expr.LessEqual:
 		p.High = min(p.High, bound)
-	} else {
+	case expr.Greater:
+		p.Low = max(p.Low, bound+step)
+	default:
 		p.Low = max(p.Low, bound)
 	}
 	// A range is only a guess, so some rows are taken to pass however it lies.
