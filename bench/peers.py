@@ -270,7 +270,7 @@ class Hive(Engine):
                 else:
                     lines.append(line.removesuffix("\n"))
         if process.returncode != 0:
-            raise RuntimeError(" ".join(lines))
+            raise RuntimeError(" ".join(lines) or "its server ended")
         self.seconds = times[1] - times[0]
         rows = [line.split("\t") for line in lines]
         return lambda: ([None if v == "NULL" else Printed(v) for v in row] for row in rows)

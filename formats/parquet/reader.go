@@ -66,15 +66,24 @@ func (r *reader) FiltersExactly() bool { return true }
 
 func (r *reader) Tally() formats.Tally { return formats.Tally{Records: r.records} }
 
+// moveTo opens a file, unless it is the one that is open.
+func (r *reader) moveTo(f formats.File) error {
+	if f == r.opened {
+		return nil
+	}
+	r.opened = nil
+	if err := r.open(f); err != nil {
+		return r.source.Blame(-1, err)
+	}
+	r.opened = f
+	return nil
+}
+
 // Read reads the row groups whose first bytes lie from start up to end.
 func (r *reader) Read(f formats.File, start, end int64, emit func(*vector.Batch) error) error {
 	r.records = 0
-	if f != r.opened {
-		r.opened = nil
-		if err := r.open(f); err != nil {
-			return r.source.Blame(-1, err)
-		}
-		r.opened = f
+	if err := r.moveTo(f); err != nil {
+		return err
 	}
 	for i, group := range r.footer.groups {
 		if offset := r.starts[i]; group.rows > 0 && start <= offset && offset < end {

@@ -11,12 +11,8 @@ const fullDictionary = 1_000_000
 
 // Summarize implements formats.Summarizer. It counts the dictionaries of one row group only.
 func (r *reader) Summarize(f formats.File, start, end int64, dictionaries bool) (summaries []formats.Summary, err error) {
-	if f != r.opened {
-		r.opened = nil
-		if err := r.open(f); err != nil {
-			return nil, r.source.Blame(-1, err)
-		}
-		r.opened = f
+	if err := r.moveTo(f); err != nil {
+		return nil, err
 	}
 	for i, group := range r.footer.groups {
 		if offset := r.starts[i]; group.rows == 0 || offset < start || offset >= end {

@@ -59,7 +59,7 @@ func FuzzAgreesWithEncodingJSON(f *testing.F) {
 		earlier := bytes.Clone(first)
 		d.Parse(earlier) // whose shape it tries first
 		clear(earlier)
-		valid := d.Parse(text)
+		valid := d.Parse(append(bytes.Clone(text), bytes.Repeat([]byte(`1"`), vectorBytes)...)[:len(text)])
 		if valid {
 			got = decoded(&d, 0)
 		}
@@ -96,6 +96,39 @@ func TestTextsOfOneShapeReadAsTheyDoAlone(t *testing.T) {
 	}
 	if refills < 100 {
 		t.Errorf("only %d texts reused a shape", refills)
+	}
+}
+
+// The kernel serves only a text with capacity to spare, and must not be misled by what lies there.
+func TestTheKernelAgreesWithAFullParse(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 6))
+	piece := func(letters string, longest int) []byte {
+		text := make([]byte, r.IntN(1+r.IntN(longest)))
+		for i := range text {
+			text[i] = letters[r.IntN(len(letters))]
+		}
+		return text
+	}
+	var roomy Document
+	scalars := [4][]byte{[]byte("1"), []byte("1"), []byte("1"), []byte("1")}
+	for range 60000 {
+		at := min(r.IntN(40), r.IntN(40), len(scalars)-1) // so that some stay steady
+		old := scalars[at]
+		scalars[at] = [][]byte{
+			piece("0123456789", 40), piece("00012345678.", 40), piece("019.eE-", 6), fmt.Appendf(nil, `"%s"`, piece("abcdefghijklmnopqrstuvwxyzé\\", 80)),
+		}[r.IntN(4)]
+		text := fmt.Appendf(nil, `{"a":%s,"a key that fills one vector.":%s,"a key that is longer than one vector":%s,"z":%s}`, scalars[0], scalars[1], scalars[2], scalars[3])
+		size := len(text) - max(0, r.IntN(40)-36)
+		text = append(text, piece(`"0.}`, 100)...)
+		var fresh Document
+		valid := fresh.Parse(text[:size])
+		if valid != roomy.Parse(text[:size]) ||
+			valid && (!reflect.DeepEqual(decoded(&fresh, 0), decoded(&roomy, 0)) || fresh.Kind(2) != roomy.Kind(2) || fresh.End() != roomy.End()) {
+			t.Fatalf("%s reads differently in the kernel", text[:size])
+		}
+		if !valid {
+			scalars[at] = old
+		}
 	}
 }
 

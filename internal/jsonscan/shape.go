@@ -23,8 +23,9 @@ type shape struct {
 	text   []byte // a copy of the text that had it
 	nodes  []node
 	slots  []slot
-	tail   []byte // what follows the last slot
-	uses   int    // lately
+	probes []probe // one for each slot
+	tail   []byte  // what follows the last slot
+	uses   int     // lately
 	// shared has, for each other shape, how many slots from the first the two have in common.
 	shared [maxShapes]int
 }
@@ -89,6 +90,11 @@ func (d *Document) refill() bool {
 // their scalars, and where the text's value ends, or -1 if the text has another shape.
 func (s *shape) fill(text []byte, first, at int) (done, end int) {
 	for i := first; i < len(s.slots); i++ {
+		if useAVX2 && at < len(text) {
+			if i, at = s.fillPlain(text, i, at); i == len(s.slots) {
+				break
+			}
+		}
 		slot := &s.slots[i]
 		start := at + len(slot.lead)
 		switch size := len(slot.lead); {
@@ -199,7 +205,10 @@ func (d *Document) learn(end int) {
 			s.slots, done = append(s.slots, newSlot(n, s.text[done:n.from])), n.to
 		}
 	}
-	s.tail = s.text[done:]
+	s.tail, s.probes = s.text[done:], s.probes[:0]
+	for i := range s.slots {
+		s.probes = append(s.probes, newProbe(&s.slots[i]))
+	}
 	for _, other := range d.shapes {
 		n := 0
 		for n < min(len(s.slots), len(other.slots)) && bytes.Equal(s.slots[n].lead, other.slots[n].lead) {
