@@ -22,8 +22,6 @@ type Env struct {
 	Perf func(method string) (end func())
 	// Meter, unless nil, counts what is read.
 	Meter *Meter
-	// Pace, unless nil, is called by each worker before it reads a morsel, and may make it wait.
-	Pace func(ctx context.Context) error
 	// Bounds are for one scan, of whose columns they speak.
 	Bounds []Bound
 }

@@ -59,11 +59,6 @@ func (w *worker) reader(l *layout) (*layoutReader, error) {
 }
 
 func (w *worker) Read(push ops.Push) error {
-	if pace := w.scan.env.Pace; pace != nil {
-		if err := pace(w.ctx); err != nil {
-			return err
-		}
-	}
 	r, err := w.reader(w.scan.layouts[w.morsel[0].Part])
 	if err != nil {
 		return err

@@ -36,6 +36,7 @@ func (f *Flow) Run(source Source, operators []Operator) error {
 		operators = append(slices.Clip(operators), op)
 	}
 	r := &run{Flow: f, source: source, operators: operators}
+	r.pace, _ = f.ctx.Value(paceKey{}).(func(context.Context) error)
 	r.ctx, r.cancel = context.WithCancelCause(f.ctx)
 	defer r.cancel(nil)
 	if f.gate != nil {
@@ -67,6 +68,7 @@ type run struct {
 	*Flow
 	ctx       context.Context
 	cancel    context.CancelCauseFunc
+	pace      func(context.Context) error // may be nil
 	source    Source
 	operators []Operator
 	others    sync.WaitGroup
@@ -98,7 +100,10 @@ func (w *worker) loop() (err error) {
 	}
 	defer reader.Close()
 	enter := w.enter
-	for first := true; w.ctx.Err() == nil; first = false {
+	for first := true; ; first = false {
+		if err := w.proceed(); err != nil {
+			return err
+		}
 		claimed, err := w.claim(reader)
 		if claimed && err == nil {
 			if first && w.id+1 < len(w.locals) {
@@ -114,7 +119,6 @@ func (w *worker) loop() (err error) {
 			return err
 		}
 	}
-	return nil
 }
 
 // claim takes the next morsel. A failure counts as a morsel, so that it keeps its place in the order.
@@ -136,12 +140,12 @@ func (w *worker) claim(reader Reader) (bool, error) {
 
 // enter takes a batch from the source.
 func (w *worker) enter(b *vector.Batch) error {
-	if w.ctx.Err() != nil {
-		return context.Cause(w.ctx)
+	if err := w.proceed(); err != nil {
+		return err
 	}
 	if w.push == nil {
 		var err error
-		if w.push, err = startAll(w.operators, w.leave); err != nil {
+		if w.push, err = startAll(w.withPacers(), w.leave); err != nil {
 			return err
 		}
 	}
@@ -160,10 +164,10 @@ func startAll(operators []Operator, push Push) (_ Push, err error) {
 
 // leave takes a batch from the last operator.
 func (w *worker) leave(b *vector.Batch) error {
-	switch {
-	case w.ctx.Err() != nil:
-		return context.Cause(w.ctx)
-	case w.gate != nil:
+	if err := w.proceed(); err != nil {
+		return err
+	}
+	if w.gate != nil {
 		return w.gate.push(w, b)
 	}
 	return w.deliver(w.id, w.morsel, b)

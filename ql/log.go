@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -15,14 +16,16 @@ const (
 	maxLogBytes = 8 << 20
 	// maxLoggedText is how much of a statement or message is logged, in characters.
 	maxLoggedText = 4096
+	// logDelay is how long an entry may wait for others. A small query's would cost a tenth of its time to write one by one.
+	logDelay = 20 * time.Millisecond
 )
 
 var lastStatementID atomic.Int64
 
-// A statementLog appends the entries of one statement to hive.log. Each entry is one write, so that
+// A statementLog appends the entries of one statement to hive.log. Each write holds whole entries, so that
 // goroutines and processes can share the file. The zero value discards entries.
 type statementLog struct {
-	file    *os.File
+	file    *logFile
 	id      string
 	monitor *Monitor // may be nil
 }
@@ -51,12 +54,14 @@ func openLog(settings *conf.Settings) (statementLog, error) {
 		return statementLog{}, err
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	return statementLog{file: file, id: fmt.Sprintf("%d-%d", os.Getpid(), lastStatementID.Add(1))}, err
+	if err != nil {
+		return statementLog{}, err
+	}
+	return statementLog{file: &logFile{File: file}, id: fmt.Sprintf("%d-%d", os.Getpid(), lastStatementID.Add(1))}, nil
 }
 
 func (l statementLog) write(level, format string, args ...any) {
 	if l.file != nil {
-		// A full disk loses entries, and does not fail the statement.
 		fmt.Fprintf(l.file, "%s %s [%s] %s\n", time.Now().UTC().Format("2006-01-02T15:04:05.000Z"), level, l.id, fmt.Sprintf(format, args...))
 	}
 }
@@ -86,6 +91,35 @@ func (l statementLog) timed(method string, step func() error) error {
 
 func (l statementLog) close() {
 	if l.file != nil {
+		l.file.flush()
 		l.file.Close()
+	}
+}
+
+// A logFile gathers what is written to it for logDelay. It is safe for concurrent use.
+type logFile struct {
+	*os.File
+	mu      sync.Mutex
+	pending []byte
+	timer   *time.Timer // runs while something is pending
+}
+
+func (f *logFile) Write(entry []byte) (int, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if len(f.pending) == 0 {
+		f.timer = time.AfterFunc(logDelay, f.flush)
+	}
+	f.pending = append(f.pending, entry...)
+	return len(entry), nil
+}
+
+func (f *logFile) flush() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if len(f.pending) > 0 {
+		f.timer.Stop()
+		_, _ = f.File.Write(f.pending) // a full disk loses entries, and does not fail the statement
+		f.pending = f.pending[:0]
 	}
 }

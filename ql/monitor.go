@@ -88,7 +88,6 @@ func (d *driver) watch(ctx context.Context, p *plan.Plan, env *inputformat.Env) 
 	if d.out.Started != nil {
 		d.out.Started()
 	}
-	env.Pace = d.out.Pace
 	m := d.out.Monitor
 	if m == nil {
 		return func() {}

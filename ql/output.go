@@ -40,8 +40,6 @@ type Output struct {
 	// Started is called when a plan starts to run. If Columns came before it, the statement is a query
 	// that needs its session no longer, and another goroutine may execute the next one, but not Close.
 	Started func()
-	// Pace is called by each worker before it reads a few more megabytes of a table. A scheduler waits in it.
-	Pace func(ctx context.Context) error
 }
 
 // A Summary describes a statement that succeeded.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	api "github.com/beltran/gohive/v2/hiveserver"
@@ -12,6 +13,7 @@ import (
 	"hq/formats"
 	"hq/internal/conf"
 	"hq/internal/fault"
+	"hq/ops"
 	"hq/ql"
 	"hq/vector"
 	"hq/vector/types"
@@ -45,6 +47,7 @@ type operation struct {
 	cancel    context.CancelCauseFunc
 	monitor   ql.Monitor
 	ticket    ticket
+	behind    atomic.Bool // its result was full at the last change
 
 	mu             sync.Mutex
 	changed        chan struct{} // closed at the next change; nil if nobody waits
@@ -140,6 +143,13 @@ func (s *Server) execute(ctx context.Context, o *operation) (err error) {
 			o.note("INFO", "Executing command(queryId="+o.id+"): "+o.text)
 		}
 	})
+	// Workers that are ahead of their turn at the gate wait for the client too, and so hold back little.
+	ctx = ops.WithPace(ctx, func(ctx context.Context) error {
+		if err := o.awaitRoom(ctx); err != nil {
+			return err
+		}
+		return s.turns.await(ctx, &o.ticket)
+	})
 	return o.run(ctx, session.ql, s.output(ctx, o, types.NewZone(zone), release))
 }
 
@@ -162,12 +172,6 @@ func (s *Server) output(ctx context.Context, o *operation, zone *types.Zone, rel
 			}
 			o.update(func() { o.planned = true })
 		},
-		Pace: func(ctx context.Context) error {
-			if err := o.awaitRoom(ctx); err != nil {
-				return err
-			}
-			return s.turns.await(ctx, &o.ticket)
-		},
 		Batch: func(b *vector.Batch) error {
 			if err := o.awaitRoom(ctx); err != nil || b.N == 0 {
 				return err
@@ -185,6 +189,9 @@ func (s *Server) output(ctx context.Context, o *operation, zone *types.Zone, rel
 
 // awaitRoom holds a statement back while its client is behind.
 func (o *operation) awaitRoom(ctx context.Context) error {
+	if !o.behind.Load() {
+		return nil
+	}
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.await(ctx, 0, func() bool { return !o.result.full() })
@@ -200,6 +207,7 @@ func (o *operation) update(change func()) {
 }
 
 func (o *operation) announce() {
+	o.behind.Store(o.result.full())
 	o.clock.run(o.ended.IsZero() && !o.result.full())
 	if o.changed != nil {
 		close(o.changed)

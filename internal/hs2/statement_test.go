@@ -120,6 +120,26 @@ func TestCancelAndTimeOuts(t *testing.T) {
 	wantError(t, err, "timed out after 0.05 seconds")
 }
 
+func TestAQueryThatDropsAllItsRowsCanBeStopped(t *testing.T) {
+	p := dial(t, startServer(t)).open()
+	const statement = `select 1 from (select '' s) t lateral view explode(split(space(999999 + length(s)), ' ')) u as a
+		lateral view explode(split(space(999999 + length(s)), ' ')) v as b where a <> b`
+	_, err := p.submit(api.TExecuteStatementReq{Statement: statement, QueryTimeout: 1})
+	wantError(t, err, "timed out")
+}
+
+func TestLongStatementsQueueAndShortOnesDoNot(t *testing.T) {
+	s := startServer(t, "hq.server.long.statements", "1")
+	p := dial(t, s).open()
+	for range 10 {
+		p.start(endless)
+	}
+	eventually(func() bool {
+		return len(slices.DeleteFunc(s.snapshot().Queries, func(q status.Query) bool { return q.State != status.Queued })) == 9
+	})
+	p.want("select 1", "1")
+}
+
 func TestLogsAndTheStatusPage(t *testing.T) {
 	s := startServer(t)
 	p := dialHTTP(t, s, "ann").open()

@@ -5,13 +5,14 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
-// turnLength is how long a statement reads before it must wait for another turn. Its first costs no wait.
+// turnLength is how long a statement runs before it must wait for another turn. Its first costs no wait.
 const turnLength = 100 * time.Millisecond
 
-// turns has long statements read a few at a time, so that Go's scheduler, which knows no priorities,
+// turns has long statements run a few at a time, so that Go's scheduler, which knows no priorities,
 // always has a core near at hand for a short one. Users take turns, and so do the statements of each.
 //
 // A turn ends by the clock, whatever its statement is doing, so no statement can hold up the others by
@@ -26,22 +27,24 @@ type turns struct {
 
 func newTurns(atOnce int) *turns { return &turns{free: atOnce, served: map[string]int64{}} }
 
-// A ticket is one statement's place. The lock of its turns guards it.
+// A ticket is one statement's place. The lock of its turns guards all but until.
 type ticket struct {
 	user    string
-	until   time.Time     // the end of its first turn; zero before that
-	granted chan struct{} // not nil while it waits
-	ends    *time.Timer   // not nil while it holds one of the free turns
+	until   atomic.Pointer[time.Time] // the end of its latest turn; nil before its first
+	granted chan struct{}             // not nil while it waits
+	ends    *time.Timer               // not nil while it holds one of the free turns
 }
 
-// await returns once a statement may read on. All of its workers call it.
+// await returns once a statement may run on. All of its workers call it, for each batch.
 func (t *turns) await(ctx context.Context, k *ticket) error {
-	t.mu.Lock()
-	now := time.Now()
-	if k.until.IsZero() {
-		k.until = now.Add(turnLength)
+	if k.until.Load() == nil {
+		k.until.Store(new(time.Now().Add(turnLength)))
 	}
-	if k.granted == nil && k.ends == nil && !now.Before(k.until) {
+	if time.Until(*k.until.Load()) > 0 {
+		return nil
+	}
+	t.mu.Lock()
+	if k.granted == nil && k.ends == nil {
 		k.granted = make(chan struct{})
 		t.waiting = append(t.waiting, k)
 		t.grant()
@@ -67,6 +70,7 @@ func (t *turns) grant() {
 		t.given++
 		t.served[k.user] = t.given
 		t.dequeue(k)
+		k.until.Store(new(time.Now().Add(turnLength)))
 		k.ends = time.AfterFunc(turnLength, func() { t.leave(k) })
 	}
 }
