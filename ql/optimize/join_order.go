@@ -54,7 +54,7 @@ type joinTree struct {
 	buildLeft   bool        // only if the right is attached
 	attached    *graphTable // of a table alone that is attached
 	oneRow      bool
-	whole       bool // it is a table without a filter, whose keys are not worth testing in a scan
+	whole       bool // no filter drops rows in it, so its keys are likely to be all that another table has
 	product     bool // nothing connects its inputs
 
 	// The keys of a later join filter the scan of spine, the table whose rows stream through the
@@ -141,6 +141,7 @@ func (g *joinGraph) join(a, b *joinTree) (joinTree, bool) {
 			}
 		}
 		m.residual = g.conditionShare(&tree, &m)
+		tree.whole = a.whole && b.whole && !m.tested
 		tree.rows, tree.product = m.matches(), m.keys == 0 && !m.tested && !a.oneRow && !b.oneRow
 	}
 	tree.rows = min(max(tree.rows, 1), mostRows)
