@@ -14,6 +14,7 @@ import (
 
 // serve starts hq serve, and returns its address. It must exit with 0 on SIGTERM when the test ends.
 func serve(t *testing.T, home string, settings ...string) (address string) {
+	check(t, os.MkdirAll(filepath.Join(home, "data"), 0o700))
 	args := []string{"--service", "hiveserver2"}
 	for _, setting := range append(settings, "hive.server2.thrift.port=0", "hive.server2.webui.port=0", "hq.server.roots="+home+"/data") {
 		args = append(args, "--hiveconf", setting)
