@@ -14,7 +14,9 @@ type Env struct {
 	BatchRows int
 	Budget    *mem.Budget  // the operator's own
 	Store     *spill.Store // likewise
-	Starved   bool         // spill as if the budget refused everything
+	// Proceed, unless nil, comes from Proceeder. An operator calls it while it works long without pushing a batch.
+	Proceed func() error
+	Starved bool // spill as if the budget refused everything
 }
 
 // Parallel runs task(0) to task(n-1) on the query's workers, and returns the first error.

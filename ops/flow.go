@@ -36,9 +36,9 @@ func (f *Flow) Run(source Source, operators []Operator) error {
 		operators = append(slices.Clip(operators), op)
 	}
 	r := &run{Flow: f, source: source, operators: operators}
-	r.pace, _ = f.ctx.Value(paceKey{}).(func(context.Context) error)
 	r.ctx, r.cancel = context.WithCancelCause(f.ctx)
 	defer r.cancel(nil)
+	r.proceed = Proceeder(r.ctx)
 	if f.gate != nil {
 		defer context.AfterFunc(r.ctx, f.gate.wake)()
 	}
@@ -68,7 +68,7 @@ type run struct {
 	*Flow
 	ctx       context.Context
 	cancel    context.CancelCauseFunc
-	pace      func(context.Context) error // may be nil
+	proceed   func() error
 	source    Source
 	operators []Operator
 	others    sync.WaitGroup

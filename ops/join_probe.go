@@ -145,6 +145,11 @@ func (p *prober) test() error {
 	if p.cond == nil || len(c.probe) == 0 {
 		return nil
 	}
+	if p.env.Proceed != nil { // a condition may reject every pair, and then no batch is pushed
+		if err := p.env.Proceed(); err != nil {
+			return err
+		}
+	}
 	if err := p.cond.Select(p.tested.gather(p.batch, c.probe, c.build), &p.keep); err != nil {
 		return err
 	}

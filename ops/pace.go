@@ -14,15 +14,18 @@ func WithPace(ctx context.Context, pace func(context.Context) error) context.Con
 	return context.WithValue(ctx, paceKey{}, pace)
 }
 
-// proceed returns once a worker may take its next batch, or with the reason why it must stop.
-func (r *run) proceed() error {
-	switch {
-	case r.ctx.Err() != nil:
-		return context.Cause(r.ctx)
-	case r.pace != nil:
-		return r.pace(r.ctx)
+// Proceeder returns a function that returns once a worker under ctx may go on, or with the reason why it must stop.
+func Proceeder(ctx context.Context) func() error {
+	pace, _ := ctx.Value(paceKey{}).(func(context.Context) error)
+	return func() error {
+		switch {
+		case ctx.Err() != nil:
+			return context.Cause(ctx)
+		case pace != nil:
+			return pace(ctx)
+		}
+		return nil
 	}
-	return nil
 }
 
 // withPacers returns the operators of a run with a pacer between each two.

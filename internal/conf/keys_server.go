@@ -19,7 +19,7 @@ var (
 	MaxStatements = intKey("hq.server.max.statements", "256", 1, 1<<20,
 		"The most statements that run or wait at once. The server refuses any more.")
 	LongStatements = intKey("hq.server.long.statements", "2", 1, 1<<20,
-		"How many long statements read at once. The others wait for their turn; short ones never do.")
+		"How many long statements run at once. The others wait for their turn; short ones never do.")
 	QueryTimeout = durationKey("hive.query.timeout.seconds", "0s",
 		"How long the server lets a statement run, not counting waits for its client. 0 is no limit. A client can only shorten the server's.")
 	IdleSessionTimeout = durationKey("hive.server2.idle.session.timeout", "4h",

@@ -122,10 +122,16 @@ func TestCancelAndTimeOuts(t *testing.T) {
 
 func TestAQueryThatDropsAllItsRowsCanBeStopped(t *testing.T) {
 	p := dial(t, startServer(t)).open()
-	const statement = `select 1 from (select '' s) t lateral view explode(split(space(999999 + length(s)), ' ')) u as a
-		lateral view explode(split(space(999999 + length(s)), ' ')) v as b where a <> b`
-	_, err := p.submit(api.TExecuteStatementReq{Statement: statement, QueryTimeout: 1})
-	wantError(t, err, "timed out")
+	p.want("create table many as " + numbers(1_000_000))
+	for _, statement := range []string{
+		`select 1 from (select '' s) t lateral view explode(split(space(999999 + length(s)), ' ')) u as a
+			lateral view explode(split(space(999999 + length(s)), ' ')) v as b where a <> b`,
+		"select 1 from many a, many b where md5(string(a.n + b.n)) = ''",
+		"select 1 from many a left semi join many b on md5(string(a.n + b.n)) = ''",
+	} {
+		_, err := p.submit(api.TExecuteStatementReq{Statement: statement, ConfOverlay: map[string]string{"hive.query.timeout.seconds": "500ms"}})
+		wantError(t, err, "timed out")
+	}
 }
 
 func TestLongStatementsQueueAndShortOnesDoNot(t *testing.T) {

@@ -54,7 +54,7 @@ func Run(ctx context.Context, env Env, p *plan.Plan, sinks []ops.Sink) (plan.Pro
 		budget := r.budget.Child(0)
 		r.nodes[n] = &nodeState{Env: ops.Env{
 			Call: env.Scan.Call, Workers: env.Scan.Threads, BatchRows: conf.BatchRows.Get(settings),
-			Budget: budget, Store: spill.NewStore(conf.ScratchDir.Get(settings), budget), Starved: conf.AlwaysSpill.Get(settings),
+			Proceed: ops.Proceeder(ctx), Budget: budget, Store: spill.NewStore(conf.ScratchDir.Get(settings), budget), Starved: conf.AlwaysSpill.Get(settings),
 		}}
 		r.nodes[n].Store.ToDisk = r.nodes[n].Starved
 	})
