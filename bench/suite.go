@@ -204,12 +204,12 @@ func (c *contest) answer(task *benchCase, e int, f *figure) (*answer, error) {
 	return &reply.Answer, nil
 }
 
-func (task *benchCase) agreement(ours *answer) string {
+func (c *benchCase) agreement(ours *answer) string {
 	switch {
-	case task.unchecked:
+	case c.unchecked:
 		return "not compared"
-	case task.readBack != nil:
-		size, theirs := directorySize(task.outputs[hq]), directorySize(task.outputs[duck])
+	case c.readBack != nil:
+		size, theirs := directorySize(c.outputs[hq]), directorySize(c.outputs[duck])
 		return fmt.Sprintf("agree; hq wrote %.1f MB, %.2f times DuckDB's", float64(size)/1e6, float64(size)/float64(theirs))
 	}
 	return fmt.Sprintf("agree, %d rows", len(ours.Rows))
