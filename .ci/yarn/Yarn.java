@@ -91,7 +91,7 @@ public class Yarn {
     conf.set("yarn.nodemanager.admin-env", "JAVA_HOME=" + home + ",HADOOP_CONF_DIR=" + home.resolve("etc/hadoop"));
     conf.set("yarn.nodemanager.resource.memory-mb", "6000");
     conf.set("yarn.nodemanager.vmem-check-enabled", "false");
-    conf.set("yarn.nodemanager.disk-health-checker.enable", "false");
+    conf.set("yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage", "100");
     conf.set("yarn.nodemanager.localizer.cache.target-size-mb", "256");
     conf.set("yarn.nodemanager.localizer.cache.cleanup.interval-ms", "30000");
     conf.set("yarn.scheduler.minimum-allocation-mb", "128");

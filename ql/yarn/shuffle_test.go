@@ -102,13 +102,15 @@ func TestClientLog(t *testing.T) {
 Container killed on request. Exit code is 137
 	at org.apache.hadoop.mapred.YarnChild.main(YarnChild.java:172)
 2027-01-02 08:30:19,000 INFO mapreduce.Job: Job job_1_0007 failed with state FAILED due to: Task failed
+Failing the application.
+2027-01-02 08:30:19,100 INFO mapreduce.Job: Counters: 2
 		CPU time spent (ms)=1250
 		Physical memory (bytes) snapshot=1`) {
 		log.take(strings.TrimSpace(line))
 	}
 	if started != "job_1_0007 http://rm:8088/proxy/application_1_0007/ mapred job  -kill job_1_0007" || len(progress) != 1 || progress[0] != [2]int{50, 0} ||
 		log.cpu != 1250*time.Millisecond || !log.ended ||
-		strings.Join(log.complaints, "|") != "Container killed on request. Exit code is 137|Job job_1_0007 failed with state FAILED due to: Task failed" {
+		strings.Join(log.complaints, "|") != "Container killed on request. Exit code is 137|Job job_1_0007 failed with state FAILED due to: Task failed|Failing the application." {
 		t.Errorf("got %q, %v and %+v", started, progress, log)
 	}
 }

@@ -84,6 +84,7 @@ func (c *streaming) properties(s *submission) map[string]string {
 			properties[name] = value
 		}
 	}
+	delete(properties, conf.OutputCodec.Name()) // it is for tables, and a server's client may set it to any class
 	if name, ok := properties["mapred.job.name"]; ok {
 		properties["mapreduce.job.name"] = name
 	}
@@ -176,6 +177,7 @@ type clientLog struct {
 	mapred     string
 	id, url    string
 	ended      bool
+	counting   bool // the list of counters has begun
 	cpu        time.Duration
 	complaints []string // the last lines that are not routine
 }
@@ -202,7 +204,8 @@ func (l *clientLog) take(line string) {
 	}
 	switch {
 	case found == nil:
-		if !strings.Contains(line, " INFO ") && !strings.HasPrefix(line, "at ") && !strings.HasPrefix(line, "...") && !l.ended {
+		l.counting = l.counting || strings.Contains(line, ": Counters: ")
+		if !strings.Contains(line, " INFO ") && !strings.HasPrefix(line, "at ") && !strings.HasPrefix(line, "...") && !l.counting {
 			l.complain(line)
 		}
 	case found[submitting] != "":
