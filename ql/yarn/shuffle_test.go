@@ -10,6 +10,10 @@ import (
 	"testing"
 	"time"
 
+	"hq/inputformat"
+	"hq/internal/conf"
+	"hq/ops/udf"
+	"hq/ql/exec"
 	"hq/vector"
 	"hq/vector/types"
 )
@@ -112,5 +116,21 @@ Failing the application.
 		log.cpu != 1250*time.Millisecond || !log.ended ||
 		strings.Join(log.complaints, "|") != "Container killed on request. Exit code is 137|Job job_1_0007 failed with state FAILED due to: Task failed|Failing the application." {
 		t.Errorf("got %q, %v and %+v", started, progress, log)
+	}
+}
+
+func TestSettingsOfAJob(t *testing.T) {
+	settings := conf.Of("mapred.job.queue.name", "reports", "mapreduce.task.timeout", "5", "mapreduce.reduce.memory.mb", "4096",
+		"mapred.output.compression.codec", "${env.SECRET}", "mapreduce.map.output.compress", "true", "hive.exec.parallel", "true")
+	env := &Env{Env: exec.Env{Scan: inputformat.Env{Call: &udf.Env{Settings: settings}}}}
+	got := (&streaming{Env: env}).properties(&submission{reducers: 2, fileSystems: []string{"file:/", "hdfs://a/", "s3a://b/"}})
+	for name, want := range map[string]string{
+		"mapreduce.job.queuename": "reports", "mapreduce.task.timeout": "5", "mapreduce.job.reduces": "2", "mapreduce.job.hdfs-servers": "hdfs://a/",
+		"mapreduce.map.memory.mb": "2048", "mapreduce.reduce.java.opts": "-Xmx512m -XX:+UseSerialGC -XX:TieredStopAtLevel=1",
+		"mapreduce.map.output.compress": "false", conf.OutputCodec.Name(): "", "hive.exec.parallel": "",
+	} {
+		if got[name] != want {
+			t.Errorf("%s is %q, and not %q", name, got[name], want)
+		}
 	}
 }
