@@ -4,13 +4,14 @@ import (
 	"slices"
 
 	"hq/ops/hashtable"
+	"hq/ops/udf"
 	"hq/vector"
 	"hq/vector/mem"
 	"hq/vector/types"
 )
 
 // keyCodes lists the keys of an aggregation that are grouped by code. Where there are several keys,
-// those that come as dictionaries or constants of strings are: the keys then pack into a word or two,
+// strings that repeat are: the keys then pack into a word or two,
 // and no string is hashed or copied for each row. The columns from one side of a join share a code.
 type keyCodes []codedKeys
 
@@ -35,7 +36,7 @@ const (
 func chooseCodes(keys []*vector.Vector, budget *mem.Budget) (codes keyCodes) {
 	taken := make([]bool, len(keys))
 	for k, key := range keys {
-		if len(keys) == 1 || len(codes) == maxBooks || taken[k] || key.Base == nil || key.Type.Layout() != types.LayoutBytes {
+		if len(keys) == 1 || len(codes) == maxBooks || taken[k] || key.Type.Layout() != types.LayoutBytes || !repeats(key) {
 			continue
 		}
 		var set codedKeys
@@ -50,6 +51,27 @@ func chooseCodes(keys []*vector.Vector, budget *mem.Budget) (codes keyCodes) {
 	}
 	return codes
 }
+
+// repeats reports whether strings come as a dictionary or a constant, or else are long and recur from
+// afar, unlike those that only come in bursts.
+func repeats(v *vector.Vector) bool {
+	if v.Base != nil {
+		return true
+	}
+	if !slices.ContainsFunc(v.Spans, func(s vector.Span) bool { return s.Len > longKey }) {
+		return false
+	}
+	numbers, recurring := make([]uint32, v.N), 0
+	hashtable.New([]*types.Type{v.Type}).InsertRare([]*vector.Vector{v}, numbers)
+	early, late := slices.Max(numbers[:v.N/2+1]), numbers[v.N-v.N/4:]
+	for _, number := range late {
+		recurring += int(udf.Truth(number <= early))
+	}
+	return recurring > len(late)/2
+}
+
+// longKey is the length beyond which a string in a flat vector costs more to hold and copy than to code.
+const longKey = 15
 
 // A keyLayout is the keys of one form: a code from each of some codebooks, and then the other keys.
 type keyLayout struct {

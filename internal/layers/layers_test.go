@@ -16,7 +16,7 @@ import (
 // A name that ends in /... covers a tree, whose packages may import one another,
 // but for those that are listed on their own.
 var order = strings.Fields(`
-	internal/fault internal/javaregex internal/jsonscan
+	internal/fault internal/javaregex internal/jsonscan/...
 	vector/types/... vector/mem vector/kernel/... vector vector/expr vector/vectortest
 	internal/conf internal/sasl internal/vfs/... hdfsclient/... internal/filesystems internal/filesystems/clustertest internal/jvm
 	formats formats/formattest formats/codec/... formats/spelling formats/serde formats/text formats/infer formats/sequencefile formats/columnar formats/parquet/...

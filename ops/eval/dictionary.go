@@ -35,6 +35,9 @@ const (
 // that pays, and otherwise leaves the rows to direct.
 func (s *scope) perEntry(t *term, direct *node) *node {
 	m := &memo{term: t, column: s.node(t.only)}
+	if t.costly {
+		m.column = s.withoutRepeats(t.only)
+	}
 	n := s.newNode(t.expr.Type)
 	n.compute = func() (*vector.Vector, error) {
 		src, entries := m.values()
@@ -106,6 +109,7 @@ func (m *memo) open() *vector.Vector {
 func (m *memo) begin() {
 	if m.scope == nil {
 		m.scope = newScope(m.column.scope.compiler, nil)
+		m.scope.entries = true
 		entries := m.scope.newNode(m.column.t)
 		entries.compute = func() (*vector.Vector, error) { return m.base, nil }
 		m.scope.nodes[m.term.only] = entries

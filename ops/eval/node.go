@@ -10,9 +10,11 @@ import (
 // A scope is a set of rows, and the nodes that compute terms for them. The outermost one is a batch
 // or a dictionary. An inner one is the rows of its parent that reach a branch.
 type scope struct {
-	compiler *compiler
-	parent   *scope
-	nodes    map[*term]*node
+	compiler     *compiler
+	parent       *scope
+	nodes        map[*term]*node
+	deduplicated map[*term]*node // by column
+	entries      bool            // the rows are those of a dictionary, or some of them
 
 	epoch   uint64 // counts the sets of rows, so that nodes know when their results are stale
 	n       int
@@ -21,7 +23,7 @@ type scope struct {
 }
 
 func newScope(c *compiler, parent *scope) *scope {
-	return &scope{compiler: c, parent: parent, nodes: map[*term]*node{}}
+	return &scope{compiler: c, parent: parent, nodes: map[*term]*node{}, deduplicated: map[*term]*node{}, entries: parent != nil && parent.entries}
 }
 
 func (s *scope) begin(columns []*vector.Vector, n int) {

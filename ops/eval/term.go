@@ -23,9 +23,10 @@ type term struct {
 	baseID   uint64
 	call     *udf.Call // of a call: its binding, until a node takes it
 
-	total bool  // all of it is cheap and cannot fail
-	mixed bool  // it is volatile, must see each row, or uses several columns
-	only  *term // unless mixed, the one column that it uses, if any
+	total  bool  // all of it is cheap and cannot fail
+	costly bool  // it has a call that is
+	mixed  bool  // it is volatile, must see each row, or uses several columns
+	only   *term // unless mixed, the one column that it uses, if any
 }
 
 // A compiler makes the terms of one program.
@@ -81,7 +82,7 @@ func (c *compiler) call(e *expr.Expr) (*term, error) {
 	case call.Kernel == nil && !branches(e):
 		return nil, fault.Errorf(fault.Semantic, "%s is not a scalar function", e.Name)
 	}
-	t := &term{expr: expr.Call(call.Name, call.Type, call.Args...), call: call, total: call.Total, mixed: builtin.Volatile(e)}
+	t := &term{expr: expr.Call(call.Name, call.Type, call.Args...), call: call, total: call.Total, costly: call.Costly, mixed: builtin.Volatile(e)}
 	key := append([]byte(call.Name), 0)
 	if t.mixed { // each volatile call is a term of its own
 		key = binary.AppendUvarint(key, uint64(c.count))
@@ -100,7 +101,7 @@ func (c *compiler) call(e *expr.Expr) (*term, error) {
 
 func (t *term) add(arg *term) {
 	t.args = append(t.args, arg)
-	t.total = t.total && arg.total
+	t.total, t.costly = t.total && arg.total, t.costly || arg.costly
 	t.mixed = t.mixed || arg.mixed || t.only != nil && arg.only != nil && t.only != arg.only
 	if t.only == nil {
 		t.only = arg.only

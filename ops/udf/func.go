@@ -84,6 +84,8 @@ type Call struct {
 	Finish func(limit int, emit Emit) error
 	// Total says that the kernel is cheap and never fails, so that it may run on rows that do not reach it.
 	Total bool
+	// Costly says that the kernel takes much longer for a row than finding an equal string among the other rows.
+	Costly bool
 
 	Registry Registry
 	failure  error

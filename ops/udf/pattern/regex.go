@@ -19,6 +19,7 @@ func succeeded(c *udf.Call, re *javaregex.Regexp) bool {
 }
 
 func bindRLike(c *udf.Call) error {
+	c.Costly = true
 	if err := cmp.Or(c.RequireText(), c.Signature(types.Boolean, types.String, types.String)); err != nil {
 		return err
 	}
@@ -44,6 +45,7 @@ func bindRLike(c *udf.Call) error {
 }
 
 func bindExtract(c *udf.Call) error {
+	c.Costly = true
 	if err := c.Optional(types.String, 2, types.String, types.String, types.Int); err != nil {
 		return err
 	}
@@ -77,6 +79,7 @@ type replacer struct {
 }
 
 func bindReplace(c *udf.Call) error {
+	c.Costly = true
 	if err := c.Signature(types.String, types.String, types.String, types.String); err != nil {
 		return err
 	}
