@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"hq/ops/hashtable"
-	"hq/ops/udf"
 	"hq/vector"
 	"hq/vector/mem"
 	"hq/vector/types"
@@ -52,26 +51,25 @@ func chooseCodes(keys []*vector.Vector, budget *mem.Budget) (codes keyCodes) {
 	return codes
 }
 
-// repeats reports whether strings come as a dictionary or a constant, or else are long and recur from
-// afar, unlike those that only come in bursts.
+// longKey is the mean length from which flat strings cost more to copy for each group than to code for each row.
+const longKey = 48
+
+// repeats reports whether strings come as a dictionary or a constant, or else are long and mostly repeats.
 func repeats(v *vector.Vector) bool {
 	if v.Base != nil {
 		return true
 	}
-	if !slices.ContainsFunc(v.Spans, func(s vector.Span) bool { return s.Len > longKey }) {
+	bytes := 0
+	for _, s := range v.Spans {
+		bytes += int(s.Len)
+	}
+	if bytes < longKey*v.N {
 		return false
 	}
-	numbers, recurring := make([]uint32, v.N), 0
-	hashtable.New([]*types.Type{v.Type}).InsertRare([]*vector.Vector{v}, numbers)
-	early, late := slices.Max(numbers[:v.N/2+1]), numbers[v.N-v.N/4:]
-	for _, number := range late {
-		recurring += int(udf.Truth(number <= early))
-	}
-	return recurring > len(late)/2
+	table := hashtable.New([]*types.Type{v.Type})
+	table.InsertRare([]*vector.Vector{v}, make([]uint32, v.N))
+	return table.Len() <= v.N/2
 }
-
-// longKey is the length beyond which a string in a flat vector costs more to hold and copy than to code.
-const longKey = 15
 
 // A keyLayout is the keys of one form: a code from each of some codebooks, and then the other keys.
 type keyLayout struct {
