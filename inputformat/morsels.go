@@ -11,6 +11,8 @@ const (
 	remoteMorselBytes = 16 << 20
 	// However small a file is, it counts as this share of the largest morsel.
 	morselFiles = 64
+	// A file of middling size is cut into this many, since a few megabytes of it may hold all the rows that count.
+	fileMorsels = 64
 )
 
 // A stretch is a piece, or part of one, in a morsel.
@@ -54,7 +56,7 @@ func (m *morselCutter) next(dst []stretch) ([]stretch, error) {
 		if split != noSplit && (split != m.split || weight+m.rest.End-m.rest.Start > size) {
 			return dst, nil
 		}
-		taken := m.take(size)
+		taken := m.take(min(size, max(largest/4, m.rest.Size/fileMorsels)))
 		dst, split = append(dst, taken), m.split
 		added := max(taken.End-taken.Start, largest/morselFiles)
 		m.given += added

@@ -33,7 +33,12 @@ const (
 
 // chooseCodes judges by the keys of the first batch.
 func chooseCodes(keys []*vector.Vector, budget *mem.Budget) (codes keyCodes) {
-	taken := make([]bool, len(keys))
+	taken, varying := make([]bool, len(keys)), 0
+	for _, key := range keys {
+		if key.Enc != vector.Constant {
+			varying++
+		}
+	}
 	for k, key := range keys {
 		if len(keys) == 1 || len(codes) == maxBooks || taken[k] || key.Type.Layout() != types.LayoutBytes || !repeats(key) {
 			continue
@@ -44,6 +49,9 @@ func chooseCodes(keys []*vector.Vector, budget *mem.Budget) (codes keyCodes) {
 			if other == k || !taken[other] && hashtable.Twins(key, v) {
 				taken[other], set.keys, columns = true, append(set.keys, other), append(columns, v.Type)
 			}
+		}
+		if len(set.keys) == 1 && key.Enc != vector.Constant && varying == 1 {
+			continue // its codebook would be as large as the table of groups
 		}
 		set.book = hashtable.NewCodebook(columns, budget)
 		codes = append(codes, set)
