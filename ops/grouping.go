@@ -12,7 +12,7 @@ const (
 	// sortedGroups is the most groups that come out in order of key, as from Hive's one reducer.
 	sortedGroups = 1 << 12
 	// trialGroups is how many groups a worker makes before it judges whether holding them pays.
-	trialGroups = 1 << 15
+	trialGroups = 1 << 16
 	// localGroups is the most groups that a worker holds at first: about what the cache does.
 	localGroups = 1 << 18
 	// patientGroups is the most that it holds once it has seen that it scatters the same keys again and again.
