@@ -24,6 +24,40 @@ func TestAJoinFiltersTheScanOfItsProbeSide(t *testing.T) {
 	}
 }
 
+func TestAJoinOnFewStringsFiltersTheScanOfItsProbeSide(t *testing.T) {
+	f := newFixture(t)
+	query := "select i from numbers where name in (select explode(array('a name of some length 7', 'none', NULL)) limit 3)"
+	if plan := f.run(numbers + "explain analyze " + query); !regexp.MustCompile(`columns: .*name.*\n +rows: 1\n`).MatchString(plan) {
+		t.Errorf("the scan did not yield one row:\n%s", plan)
+	}
+	f.want(query, "7\n")
+}
+
+func TestASortWithALimitBoundsItsScan(t *testing.T) {
+	f := newFixture(t)
+	f.run(numbers + "set hq.threads=1; create table gaps stored as parquet as select if(i = 25000, NULL, i) i, name from numbers")
+	if plan := f.run("explain analyze select name from gaps order by i limit 3"); !regexp.MustCompile(`columns: .*name.*\n +rows: 2048\n`).MatchString(plan) {
+		t.Errorf("the scan did not stop yielding after one batch:\n%s", plan)
+	}
+	for query, want := range map[string]string{
+		"select i from gaps order by i nulls first limit 2":     "NULL\n0\n",
+		"select i from gaps order by i desc nulls last limit 2": "29999\n29998\n",
+		"select i from gaps order by name desc limit 1, 2":      "9998\n9997\n",
+		// Were rows of gaps dropped, their partners would come with NULLs, and first.
+		"select g.i, n.i from gaps g right join numbers n on g.name = n.name order by g.i nulls first, n.i limit 2": "NULL\t25000\n0\t0\n",
+	} {
+		f.want(query, want)
+	}
+}
+
+func TestASeededRandSeesTheRowsThatALaterOperatorDrops(t *testing.T) {
+	f := newFixture(t)
+	const drawn = "(select i, name, rand(1) r from numbers) t"
+	want := f.run(numbers + "select max(if(i = 9999, r, NULL)) from " + drawn)
+	f.want("select r from "+drawn+" order by name desc limit 1", want)
+	f.want("select r from "+drawn+" where i in (select explode(array(9999)) limit 1)", want)
+}
+
 func TestOperatorsSpillAndGiveTheSameAnswers(t *testing.T) {
 	f := newFixture(t)
 	f.run(numbers + "set hq.memory.limit=1MB")

@@ -42,11 +42,12 @@ func Threads(settings *conf.Settings) int {
 // It returns a profile if env asks for one.
 func Run(ctx context.Context, env Env, p *plan.Plan, sinks []ops.Sink) (plan.Profile, error) {
 	settings := env.Scan.Call.Settings
-	if drawsFromSeed(p) || callsJavaInOrder(p) {
+	everyRow := drawsFromSeed(p) || callsJavaInOrder(p)
+	if everyRow {
 		env.Scan.Threads = 1
 	}
 	r := &runner{
-		Env: env, parents: plan.Parents(p.Roots), nodes: map[*plan.Node]*nodeState{},
+		Env: env, everyRow: everyRow, parents: plan.Parents(p.Roots), nodes: map[*plan.Node]*nodeState{},
 		budget: env.Budget.Child(conf.MemoryLimit.Get(settings)),
 	}
 	defer r.budget.Close()
@@ -54,7 +55,8 @@ func Run(ctx context.Context, env Env, p *plan.Plan, sinks []ops.Sink) (plan.Pro
 		budget := r.budget.Child(0)
 		r.nodes[n] = &nodeState{Env: ops.Env{
 			Call: env.Scan.Call, Workers: env.Scan.Threads, BatchRows: conf.BatchRows.Get(settings),
-			Proceed: ops.Proceeder(ctx), Budget: budget, Store: spill.NewStore(conf.ScratchDir.Get(settings), budget), Starved: conf.AlwaysSpill.Get(settings),
+			Budget: budget, Store: spill.NewStore(conf.ScratchDir.Get(settings), budget),
+			Proceed: ops.Proceeder(ctx), Starved: conf.AlwaysSpill.Get(settings),
 		}}
 		r.nodes[n].Store.ToDisk = r.nodes[n].Starved
 	})
@@ -89,9 +91,10 @@ func drawsFromSeed(p *plan.Plan) (found bool) {
 // A runner is one run of a plan.
 type runner struct {
 	Env
-	budget  *mem.Budget
-	parents map[*plan.Node]int
-	nodes   map[*plan.Node]*nodeState
+	everyRow bool // some function counts on seeing each row in order, so scans take no hints
+	budget   *mem.Budget
+	parents  map[*plan.Node]int
+	nodes    map[*plan.Node]*nodeState
 }
 
 // nodeState is what one node has in a run.

@@ -10,6 +10,9 @@ import (
 
 func (r *runner) scan(ctx context.Context, n *plan.Node, op *plan.Scan, c consumer) error {
 	spec, env := op.Spec, r.Scan
+	if r.everyRow {
+		c.hints = nil
+	}
 	for _, h := range c.hints {
 		h.narrow(&spec, &env)
 	}
