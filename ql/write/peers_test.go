@@ -50,7 +50,7 @@ func TestPeersReadParquet(t *testing.T) {
 	askHQ(t, script)
 	for _, zone := range zones {
 		var complaints strings.Builder
-		peers := exec.Command(python, append([]string{"testdata/peers.py"}, files...)...)
+		peers := exec.Command(python, append([]string{"testdata/readers.py"}, files...)...)
 		peers.Env, peers.Stderr = append(os.Environ(), "TZ="+zone, "PYTHONUTF8=1"), &complaints
 		out, err := peers.Output()
 		if err != nil {

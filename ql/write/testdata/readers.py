@@ -1,6 +1,6 @@
 """Print what pyarrow and DuckDB read from Parquet files.
 
-    python peers.py FILE...
+    python readers.py FILE...
 
 Each line has the reader's name, the file and one row, as JSON in which all scalars are text.
 """
