@@ -104,6 +104,7 @@ type localSort struct {
 	runBytes int64 // the size of parts at which they become a run, whatever the budget says
 
 	worstRank uint64 // no row of a higher rank is among the top ones
+	surplus   int    // the rows beyond the top ones at which those are found again
 	firstKey  *vector.Vector
 	contender []uint32
 
@@ -156,7 +157,7 @@ func (l *localSort) dropLeaders() error {
 // collect takes over a flat batch that borrows nothing.
 func (l *localSort) collect(part *vector.Batch) error {
 	l.add(part)
-	if l.together == 0 && l.top > 0 && l.rows >= 2*l.top+l.env.BatchRows/8 {
+	if l.together == 0 && l.top > 0 && l.rows >= l.top+l.surplus {
 		if err := l.keepTop(); err != nil {
 			return err
 		}
@@ -214,6 +215,7 @@ func (l *localSort) keepTop() error {
 	kept.AppendRows(all, rows)
 	l.add(kept)
 	first := kept.Cols[l.keys[0].Column]
+	l.surplus = l.top + l.env.BatchRows/8
 	l.worstRank = order.Rank(first, l.keys[0], kept.N-1)
 	l.tighten(first.Value(kept.N - 1))
 	return nil

@@ -29,6 +29,6 @@ func CalmCollector() {
 func LimitHeap(limit int64) {
 	const buffersPerCore = 32 << 20 // those of readers and writers, which no budget counts
 	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(limit + limit/4 + ballastBytes + buffersPerCore*int64(runtime.GOMAXPROCS(0)))
+		debug.SetMemoryLimit(limit + limit/8 + ballastBytes + buffersPerCore*int64(runtime.GOMAXPROCS(0)))
 	}
 }
