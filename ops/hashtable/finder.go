@@ -61,12 +61,7 @@ func (f *Finder) tryFirstSlots(numbers []uint32, withEmpty bool) []uint32 {
 	return f.left[:n]
 }
 
-func oneIf(b bool) uint32 {
-	if b {
-		return 1
-	}
-	return 0
-}
+func oneIf(b bool) uint32 { return uint32(kernel.Bit(b)) }
 
 // compareFirst sets each number to that in the row's first slot if the words agree, and else to Absent.
 // A slot of another hash stands for key zero, whose words are in cache.

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"hq/vector"
+	"hq/vector/kernel"
 	"hq/vector/types"
 )
 
@@ -125,7 +126,7 @@ func (f *field) pack(v *vector.Vector, words []uint64, width int) bool {
 	switch {
 	case len(v.Nulls) > 0:
 		for i, x := range v.Ints {
-			code := (min(uint64(x-low), limit) + 1) & (uint64(oneIf(v.Nulls.Has(i))) - 1)
+			code := (min(uint64(x-low), limit) + 1) & (kernel.Bit(v.Nulls.Has(i)) - 1)
 			top = max(top, code)
 			words[i*width] |= code << shift
 		}

@@ -142,11 +142,11 @@ func (c *cutter) sample(rows []uint32, n int) {
 
 func (c *cutter) pieceOf(row int) uint8 {
 	if c.v.Nulls.Has(row) {
-		return uint8(255 * oneIf(!c.key.NullsFirst))
+		return uint8(255 * kernel.Bit(!c.key.NullsFirst))
 	}
 	x := c.word(row)
 	at := countBelow(c.bounds, x)
-	return uint8(1 + 2*at + oneIf(c.bounds[min(at, len(c.bounds)-1)] == x))
+	return uint8(1+2*at) + uint8(kernel.Bit(c.bounds[min(at, len(c.bounds)-1)] == x))
 }
 
 // countBelow returns how many of the sorted bounds, of which there is at least one, are below x.
@@ -154,14 +154,7 @@ func (c *cutter) pieceOf(row int) uint8 {
 func countBelow(bounds []uint64, x uint64) int {
 	at := 0
 	for n := len(bounds); n > 1; n -= n / 2 {
-		at += n / 2 & -oneIf(bounds[at+n/2-1] < x)
+		at += n / 2 & -int(kernel.Bit(bounds[at+n/2-1] < x))
 	}
-	return at + oneIf(bounds[at] < x)
-}
-
-func oneIf(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
+	return at + int(kernel.Bit(bounds[at] < x))
 }

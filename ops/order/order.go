@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"hq/vector"
+	"hq/vector/kernel"
 	"hq/vector/types"
 )
 
@@ -21,7 +22,7 @@ type Key struct {
 }
 
 // flip returns what turns a word into one that compares in the key's direction.
-func (k Key) flip() uint64 { return -uint64(oneIf(k.Descending)) }
+func (k Key) flip() uint64 { return -kernel.Bit(k.Descending) }
 
 // Compare orders row i of a and row j of b.
 func Compare(keys []Key, a *vector.Batch, i int, b *vector.Batch, j int) int {

@@ -8,7 +8,6 @@ import (
 	"hq/internal/fault"
 	"hq/ops"
 	"hq/ql/plan"
-	"hq/vector/expr"
 )
 
 // The build side of a join is often a small table that one worker reads while the others wait. So a
@@ -56,7 +55,7 @@ func (r *runner) startBuild(ctx context.Context, n *plan.Node, op *plan.Join, bu
 // awaitedHints returns the hints that the probe side will get once the other is built, without their keys.
 func (side joinInput) awaitedHints() (hints []hint) {
 	for _, key := range side.keys {
-		if side.Alone <= ops.MatchedRows && key.Kind == expr.KindColumn {
+		if side.narrowedBy(key) {
 			hints = append(hints, hint{column: key.ID})
 		}
 	}

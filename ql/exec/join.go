@@ -35,6 +35,11 @@ func (side joinInput) hints(hints []hint) []hint {
 	return slices.DeleteFunc(renamed(hints, side.Columns, side.Columns), func(h hint) bool { return h.top != nil && side.mayBeMissed })
 }
 
+// narrowedBy reports whether the other side's values of a key could be a hint for this side.
+func (side joinInput) narrowedBy(key *expr.Expr) bool {
+	return side.Alone <= ops.MatchedRows && key.Kind == expr.KindColumn
+}
+
 // build reads the build side of a join, and seals it.
 func (r *runner) build(ctx context.Context, n *plan.Node, op *plan.Join, hints []hint) (*ops.Join, error) {
 	build, probe := joinInputs(n, op)
@@ -75,7 +80,7 @@ func (r *runner) join(ctx context.Context, n *plan.Node, op *plan.Join, c consum
 	probing.hints = hints
 	selective := narrows(build.node) || slices.ContainsFunc(buildHints, func(h hint) bool { return h.keys != nil && h.keys.selective })
 	for k, key := range probe.keys {
-		if probe.Alone <= ops.MatchedRows && key.Kind == expr.KindColumn && !op.Keys[k].NullSafe {
+		if probe.narrowedBy(key) && !op.Keys[k].NullSafe {
 			probing.hints = append(probing.hints, hint{column: key.ID, keys: newKeySet(join.BuildKey(k), selective)})
 		}
 	}
