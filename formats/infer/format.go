@@ -15,7 +15,7 @@ import (
 // CSV is the format of inferred CSV. It finds the header of each file anew, and matches columns by its names.
 type CSV struct{}
 
-// JSON is the format of inferred JSON Lines.
+// JSON is the format of inferred JSON: lines, arrays of objects, or objects with any spacing.
 type JSON struct{}
 
 // CanCut implements formats.Cutter.
@@ -30,7 +30,58 @@ func (JSON) NewReader(read *formats.ReadOptions) (formats.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	return text.Format{SerDe: serde.JSON{Strict: true}, Encoding: o.encoding}.NewReader(read)
+	r := &jsonReader{options: o, document: document{batchRows: read.BatchRows}}
+	r.lines, err = newLines(o.textFormat(serde.JSON{Strict: true}), read)
+	return r, err
+}
+
+// A jsonReader reads each file as lines or as a document. A document is never cut.
+type jsonReader struct {
+	options
+	lines    *text.Reader // whose decoder serves documents too
+	document document
+
+	opened     formats.File
+	inLines    bool // that file is
+	nulledLine int  // of a document's first value that was read as NULL, or zero
+}
+
+// FiltersExactly implements formats.ExactFilterer.
+func (*jsonReader) FiltersExactly() bool { return true }
+
+// Tally implements formats.Tallier.
+func (r *jsonReader) Tally() formats.Tally {
+	tally := r.lines.Tally()
+	if r.nulledLine > 0 { // the scan takes a record for a line
+		tally.FirstNulled.Record = int64(r.nulledLine - 1)
+	}
+	return tally
+}
+
+func (r *jsonReader) Read(f formats.File, start, end int64, emit func(*vector.Batch) error) (err error) {
+	decoder := r.lines.Decoder()
+	decoder.Start(f.Name())
+	if r.nulledLine = 0; f != r.opened {
+		r.opened = nil
+		if r.inLines, err = r.document.isLines(f, r.options); err != nil {
+			return err
+		}
+		r.opened = f
+	}
+	switch {
+	case r.inLines:
+		return r.lines.Read(f, start, end, emit)
+	case start > 0:
+		return nil
+	}
+	formats.Expect(f, 0, f.Size())
+	return r.document.read(f, r.options, func(rows serde.Rows) error {
+		err := decoder.Decode(rows, emit)
+		if tally := decoder.Tally(); tally.Nulled > 0 && r.nulledLine == 0 {
+			r.nulledLine = r.document.lineOf(int(tally.FirstNulled.Record))
+		}
+		return err
+	})
 }
 
 // NewReader implements formats.Format.
@@ -56,6 +107,7 @@ type csvReader struct {
 	opened  formats.File
 	names   []string // of the fields of that file
 	above   int      // its lines before the data
+	trims   bool
 	columns []formats.Column
 	lines   *text.Reader
 }
@@ -98,11 +150,11 @@ func (r *csvReader) open(f formats.File) error {
 	if err != nil {
 		return err
 	}
-	above := r.head.linesAbove(l, r.options)
-	if r.lines != nil && above == r.above && slices.Equal(names, r.names) {
+	above, trims := r.head.linesAbove(l, r.options), r.head.trims(l, r.options)
+	if r.lines != nil && above == r.above && trims == r.trims && slices.Equal(names, r.names) {
 		return nil
 	}
-	r.names, r.above = names, above
+	r.names, r.above, r.trims = names, above, trims
 	return r.bind()
 }
 
@@ -129,7 +181,7 @@ func (r *csvReader) fieldNames(l layout) (names []string, err error) {
 	return names, nil
 }
 
-// bind makes the reader of files that have r.names and r.above.
+// bind makes the reader of files that have r.names, r.above and r.trims.
 func (r *csvReader) bind() (err error) {
 	table := r.read.Storage
 	places := slices.Repeat([]int{unset}, len(table.Columns)) // of each among the file's columns
@@ -153,18 +205,22 @@ func (r *csvReader) bind() (err error) {
 		read.Columns[i] = places[position]
 	}
 	read.Storage = &formats.Storage{Columns: r.columns, Properties: maps.Clone(table.Properties)}
-	r.lines, err = r.newLines(&read, len(r.names), r.above)
+	r.lines, err = r.newLines(&read, len(r.names), r.above, r.trims)
 	return err
 }
 
 // newLines returns a reader of the rows that follow some lines. It adds to the properties of read.
-func (o options) newLines(read *formats.ReadOptions, width, above int) (*text.Reader, error) {
+func (o options) newLines(read *formats.ReadOptions, width, above int, trims bool) (*text.Reader, error) {
 	if read.Storage.Properties == nil {
 		read.Storage.Properties = map[string]string{}
 	}
 	read.Storage.Properties["skip.header.line.count"] = strconv.Itoa(above)
 	read.Storage.Properties["skip.footer.line.count"] = strconv.Itoa(max(o.footer, 0))
-	return newLines(text.Format{SerDe: serde.Sheet{Dialect: o.dialect, Width: width, Trim: o.trim}, Encoding: o.encoding}, read)
+	return newLines(o.textFormat(serde.Sheet{Dialect: o.dialect, Width: width, Trim: trims}), read)
+}
+
+func (o options) textFormat(rows serde.SerDe) text.Format {
+	return text.Format{SerDe: rows, Encoding: o.encoding, ByContent: true}
 }
 
 func newLines(format text.Format, read *formats.ReadOptions) (*text.Reader, error) {

@@ -10,7 +10,6 @@ import (
 	"hq/formats/codec"
 	"hq/formats/serde"
 	"hq/formats/spelling"
-	"hq/formats/text"
 	"hq/internal/fault"
 )
 
@@ -34,36 +33,47 @@ type head struct {
 
 // load reads the head of a file in place of the one before.
 func (h *head) load(f formats.File, o options) error {
-	src, err := text.Format{Encoding: o.encoding}.Open(f, &h.decompressor)
+	if err := h.fill(f, o, leastHeadLines+max(o.skip, 0)+max(o.header, 0)); err != nil {
+		return err
+	}
+	if !h.whole {
+		h.text = h.text[:bytes.LastIndexAny(h.text, "\r\n")+1]
+	}
+	if len(h.text) == 0 && !h.whole {
+		return fault.Corrupt(h.file, -1, "its first line is longer than the limit of %d MB for inference", mostHeadBytes>>20)
+	}
+	return nil
+}
+
+// fill reads leastHeadBytes, or more to get a number of lines. It may stop within a line.
+func (h *head) fill(f formats.File, o options, lines int) error {
+	src, err := o.textFormat(nil).Open(f, &h.decompressor)
 	if err != nil {
 		return err
 	}
-	h.file, h.whole = f.Name(), false
+	h.file = f.Name()
 	h.buffer.Reset()
-	wanted := leastHeadLines + max(o.skip, 0) + max(o.header, 0)
-	for lines := 0; lines < wanted && !h.whole && h.buffer.Len() < mostHeadBytes; lines = countLines(h.buffer.Bytes()) {
+	for more := true; more; more = !h.whole && countLines(h.buffer.Bytes()) < lines && h.buffer.Len() < mostHeadBytes {
 		_, err := io.CopyN(&h.buffer, src, int64(max(leastHeadBytes, h.buffer.Len())))
 		if h.whole = errors.Is(err, io.EOF); err != nil && !h.whole {
 			return fault.Corrupt(h.file, -1, "%w", err)
 		}
 	}
-	if h.text = bytes.TrimPrefix(h.buffer.Bytes(), []byte(serde.ByteOrderMark)); !h.whole {
-		h.text = h.text[:bytes.LastIndexAny(h.text, "\r\n")+1]
+	h.text = bytes.TrimPrefix(h.buffer.Bytes(), []byte(serde.ByteOrderMark))
+	if !utf8.Valid(h.text) {
+		if valid := firstInvalid(h.text); h.whole || utf8.FullRune(h.text[valid:]) {
+			return h.notText(h.text[:valid])
+		}
 	}
-	switch {
-	case !utf8.Valid(h.text):
-		return h.notText(h.text[:firstInvalid(h.text)])
-	case bytes.Count(h.text, []byte{0}) > len(h.text)/4: // UTF-16 of ASCII is valid UTF-8
+	if bytes.Count(h.text, []byte{0}) > len(h.text)/4 { // UTF-16 of ASCII is valid UTF-8
 		return h.notText(nil)
-	case len(h.text) == 0 && !h.whole:
-		return fault.Corrupt(h.file, -1, "its first line is longer than the limit of %d MB for inference", mostHeadBytes>>20)
 	}
 	return nil
 }
 
 func (h *head) notText(before []byte) error {
 	return fault.Corrupt(h.file, -1, "line %d is not UTF-8. If the file is text, name its encoding, as in 'encoding'='windows-1252' or "+
-		"'encoding'='UTF-16'; if it is compressed, its name must end in the codec's extension", countLines(before)+1)
+		"'encoding'='UTF-16'; if it is compressed by Snappy, LZ4 or zlib, its name must end in the codec's extension", countLines(before)+1)
 }
 
 func firstInvalid(text []byte) int {
@@ -98,6 +108,7 @@ func afterLine(text []byte, at int) int {
 // A row is a record of a head that has a value.
 type row struct {
 	cells      [][]byte // trimmed, and without quotes
+	separators []int    // in the head
 	start, end int      // in the head, with the line end
 	filled     int      // cells that are not empty
 	extent     int      // cells up to the last of those
@@ -121,7 +132,9 @@ func (h *head) rows(q serde.Quoting, skip, limit int) (rows []row, malformed int
 			}
 			r.add(cellOf(q, h.text[at:end], wellFormed))
 			more = end < len(h.text) && h.text[end] == q.Separator && q.Separator != noSeparator
-			if at = end + 1; !more {
+			if at = end + 1; more {
+				r.separators = append(r.separators, end)
+			} else {
 				at = afterLine(h.text, end)
 			}
 		}

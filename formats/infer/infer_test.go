@@ -111,6 +111,17 @@ var examples = []struct {
 	{name: "backslash", text: "n,s\n1,\"C:\\\"\n2,x\n", want: "n:bigint s:string\n1|C:\\\n2|x"},
 	{name: "unquoted tabs", text: "n\ts\n1\t\"Hi\" she said\n2\t\"x\n", want: "n:bigint s:string\n1|\"Hi\" she said\n2|\"x"},
 	{name: "blanks kept", text: "n,s\n 1, a \n", want: "n:bigint s:string\n1| a ", options: []string{"trim", "false"}},
+	{name: "some blanks", text: "n,s,t\n 1, a,x\n2,b ,y\n ,c, \n", want: "n:bigint s:string t:string\n1| a|x\n2|b |y\nNULL|c| "},
+	{name: "CHAR columns", text: "1,a  ,x \n2,bc ,y \n", want: "_c0:bigint _c1:string _c2:string\n1|a  |x \n2|bc |y "},
+	{name: "blanks dropped", text: "n,s,t\n1, a,x\n2,b ,y\n", want: "n:bigint s:string t:string\n1|a|x\n2|b|y", options: []string{"trim", "true"}},
+	{name: "padding kept", text: "n, s\n1, a\n", want: "n:bigint s:string\n1| a", options: []string{"trim", "false"}},
+	{name: "typed without a header", text: "1, a, x\n2, b,\n", want: "_c0:bigint _c1:string _c2:string\n1|a|x\n2|b|NULL"},
+	{name: "typed below a header", text: "id,name,price\n1, Ann, 1.5\n2, Bob, 1234.25\n", want: plain},
+	{name: "bars", text: "id | name | price\n1 | Ann | 1.5\n2 | Bob | 1234.25\n", want: plain},
+	{name: "aligned", text: "id,name ,price\n1 ,Ann  ,1.5\n2 ,Bob  ,1234.25\n", want: plain},
+	{name: "indented", text: "  s,n\n  a,1\n", want: "s:string n:bigint\na|1"},
+	{name: "blanks end lines", text: "n,s \r\n1,a \r\n", want: "n:bigint s:string\n1|a"},
+	{name: "brackets", text: "[1],[INFO] a\n[2],[WARN] b\n", want: "_c0:string _c1:string\n[1]|[INFO] a\n[2]|[WARN] b", options: []string{"header", "false"}},
 	{name: "codes", text: "zip,tel,ip\n10001,+4930123456,192.168.100.200\n02134,+4930123457,192.168.100.201\n",
 		want: "zip:string tel:string ip:string\n10001|+4930123456|192.168.100.200\n02134|+4930123457|192.168.100.201"},
 	{name: "long numbers", text: "a,b,c\n9223372036854775807,9223372036854775808,0.12345678901234567891\n",
@@ -130,6 +141,12 @@ var examples = []struct {
 	{name: "windows-1252", text: "n,s\n1,caf\xe9\n", want: "n:bigint s:string\n1|café", options: []string{"encoding", "windows-1252"}},
 	{name: "UTF-16", text: "\xff\xfen\x00\t\x00s\x00\n\x001\x00\t\x00\xe9\x00", want: "n:bigint s:string\n1|é", options: []string{"encoding", "UTF-16"}},
 	{name: "JSON", text: "\ufeff{\"ID\":1,\"name\":\"Ann\",\"price\":1.5}\r\n\r\n{\"price\":1234.25,\"name\":\"Bob\",\"id\":2},\n", want: plain},
+	{name: "JSON array", text: `[{"id":1,"name":"Ann","price":1.5},{"id":2,"name":"Bob","price":1234.25}]`, want: plain},
+	{name: "JSON pages", text: "\ufeff[]\r\n[{\"id\":1,\"name\":\"Ann\",\"price\":1.5}][\r\n {\r\n\t\"id\": 2,\"name\":\"Bob\",\"price\":1234.25\r\n }\r\n]", want: plain},
+	{name: "JSON objects", text: "{\"id\":1,\"name\":\"Ann\",\"price\":1.5}\n{\n  \"id\": 2,\n  \"name\": \"Bob\",\n  \"price\": 1234.25\n}\n", want: plain},
+	{name: "JSON joined", text: `{"s":"}\\"}{"s":"\"{["}null`, want: "s:string\n}\\\n\"{[\nNULL"},
+	{name: "JSON envelope", text: "{\n \"data\": [\n  {\"a\": 1}\n ]\n}", want: "data:array<struct<a:bigint>>\n[[1]]"},
+	{name: "marked UTF-16", text: "\xfe\xff\x00[\x00{\x00\"\x00s\x00\"\x00:\x00\"\x00\xe9\x00\"\x00}\x00]", want: "s:string\né"},
 	{name: "JSON scalars", text: `{"zip":"02134","n":"1","d":"31\/01\/2024","x":NaN,"m":1.50}` + "\n" + `{"n":"2","d":"","x":1,"m":"a","late":true,"none":null}`,
 		want: "zip:string n:string d:date x:double m:string late:boolean none:string\n02134|1|2024-01-31|NaN|1.50|NULL|NULL\nNULL|2|NULL|1.0|a|true|NULL"},
 	{name: "JSON nesting", text: `{"s":{"a":1},"l":[],"m":{"1":2},"v":[1]}` + "\n" + `{"s":{"B":[1.5]},"l":[{"k":true}],"m":{"X":3},"v":{"a":1}}`,
@@ -151,26 +168,34 @@ func TestExamplesAtEverySplitSize(t *testing.T) {
 
 func TestWhatIsAmbiguousOrBrokenIsNamed(t *testing.T) {
 	for text, want := range map[string]string{
-		"n,d\n1,01/02/2024\n":               `"01/02/2024" may have the day or the month first; the option 'dates'`,
-		"n;x\n1;1.234\n":                    `"1.234" may have a decimal mark or a thousands separator; the option 'decimal'`,
-		"n,x\n1,\"1,234\"\n":                "the option 'decimal'",
-		"n,x\n1,2\n3,4\nTotal,6\n":          "'footer'='1'",
-		"n,x\n1,2\n3,4\n5,6\nSource: us\n":  "'footer'='1'",
-		"n,x\n,kg\n1,2\n3,4\n":              "'header'='2'",
-		"Report\n1,2\n3,4\n":                "'skip'='1'",
-		"Report,,\n1,a,2\n3,b,4\n":          "'skip'='1'",
-		"a,7\n1,2\n3,4\n":                   "the option 'header'",
-		"a,b\n1,2\n3,4\n5,6,7\n":            "line 4: the row has more than 2 fields",
-		"a,b\n1,2\n3,\"x\n4,y\n":            "line 3: a quote is not closed",
-		"a,b\n1,2\n3,\"x\"y\n":              "line 3: text follows the closing quote",
-		"a,b\n1,caf\xe9\n":                  "line 2 is not UTF-8",
-		"a\x00,\x00b\x00":                   "'encoding'",
-		"[\n{\"a\":1}\n]":                   "is a JSON array",
-		"{\n\"a\":1\n}":                     "spans several lines",
-		"{\"a\":1}{\"a\":2}":                "follows the line's first JSON value",
-		"{\"a\":1}\n{\"a\":":                "line 2",
-		"{\"a\":1,\"A\":2}":                 "occurs twice",
-		"{\"d\":\"01/02/2024\"}\n{\"a\":1}": "the option 'dates'",
+		"n,d\n1,01/02/2024\n":                    `"01/02/2024" may have the day or the month first; the option 'dates'`,
+		"n;x\n1;1.234\n":                         `"1.234" may have a decimal mark or a thousands separator; the option 'decimal'`,
+		"n,x\n1,\"1,234\"\n":                     "the option 'decimal'",
+		"n,x\n1,2\n3,4\nTotal,6\n":               "'footer'='1'",
+		"n,x\n1,2\n3,4\n5,6\nSource: us\n":       "'footer'='1'",
+		"n,x\n,kg\n1,2\n3,4\n":                   "'header'='2'",
+		"Report\n1,2\n3,4\n":                     "'skip'='1'",
+		"Report,,\n1,a,2\n3,b,4\n":               "'skip'='1'",
+		"a,7\n1,2\n3,4\n":                        "the option 'header'",
+		"a,b\n1,2\n3,4\n5,6,7\n":                 "line 4: the row has more than 2 fields",
+		"a,b\n1,2\n3,\"x\n4,y\n":                 "line 3: a quote is not closed",
+		"a,b\n1,2\n3,\"x\"y\n":                   "line 3: text follows the closing quote",
+		"a,b\n1,caf\xe9\n":                       "line 2 is not UTF-8",
+		"a\x00,\x00b\x00":                        "'encoding'",
+		"[\n{\"a\":1},\n{\"a\":2}\n":             "line 1: the file ends within the array",
+		"[\r\n{\"a\":1},\r\n{\"a\":\r\n":         "line 3: the file ends within the row",
+		"[{\"a\":1},\n{\"a\":1 2}]":              "row 2, which starts on line 2",
+		"[{\"a\":1}]\n]":                         "line 2: ']' closes nothing",
+		"[\n{\"a\":\"x\n\"}]":                    "line 2: a string is not closed",
+		"{\"a\":1\n{\"a\":2}\n":                  "line 1: the row that starts here is not whole JSON",
+		"[1, 2]\n":                               `"1" is not a JSON object`,
+		"[[1,2],\n[3,4]]":                        `"[1,2]" is not a JSON object`,
+		"[" + strings.Repeat("1,", 1<<15) + "1]": `"1" is not a JSON object`,
+		"PK\x03\x04":                             "ZIP archive",
+		"\xfd7zXZ\x00":                           "compressed with xz",
+		"{\"a\":1}\n{\"a\":":                     "line 2",
+		"{\"a\":1,\"A\":2}":                      "occurs twice",
+		"{\"d\":\"01/02/2024\"}\n{\"a\":1}":      "the option 'dates'",
 	} {
 		if got, _, err := read([]string{text}, 0); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %q, %v; want an error with %q", text, got, err, want)
@@ -308,13 +333,21 @@ func TestRandomTables(t *testing.T) {
 				lines = append(lines, strings.Join(cells, separator))
 			}
 		}
-		checkAnyText(t, strings.Join(lines, pick("\n", "\r\n")), 1+random.Int64N(9))
+		text := strings.Join(lines, pick("\n", "\r\n"))
+		if isJSON {
+			text = pick(text, text, "["+strings.Join(lines, ",")+"]")
+		}
+		checkAnyText(t, text, 1+random.Int64N(9))
 	}
 }
 
 func FuzzInference(f *testing.F) {
 	for _, c := range examples {
 		f.Add(c.text, uint8(7))
+	}
+	for _, extension := range signed {
+		f.Add(compress(f, extension, examples[0].text), uint8(7))
+		f.Add(compress(f, extension, `[{"a":1}]`), uint8(7))
 	}
 	f.Fuzz(func(t *testing.T, text string, size uint8) {
 		if text != "" {

@@ -36,9 +36,13 @@ type shape struct {
 	object  int // the last in which it was a field
 }
 
-// A jsonInference holds what is known of a table of JSON Lines so far.
+// A jsonInference holds what is known of a table of JSON so far.
 type jsonInference struct {
 	Sample
+	options
+	lines    *text.Reader
+	document document
+
 	root    shape
 	doc     jsonscan.Document
 	file    string
@@ -46,7 +50,7 @@ type jsonInference struct {
 	shapes  int
 }
 
-// JSONTable returns the table that some files of JSON Lines are.
+// JSONTable returns the table that some files of JSON are.
 func JSONTable(s Sample) (*Table, error) {
 	o, err := parseOptions(s.Options)
 	if err != nil {
@@ -55,44 +59,67 @@ func JSONTable(s Sample) (*Table, error) {
 	// No line holds the delimiter or is the text of NULL, so each is one value.
 	whole := s.stringsOptions(1, map[string]string{"field.delim": "\n", "serialization.null.format": "\n"})
 	whole.BatchRows = leastHeadLines
-	lines, err := newLines(text.Format{SerDe: serde.Simple{}, Encoding: o.encoding}, whole)
+	lines, err := newLines(o.textFormat(serde.Simple{}), whole)
 	if err != nil {
 		return nil, err
 	}
-	in := &jsonInference{Sample: s, doc: jsonscan.Document{NonFinite: true}}
-	for i := 0; i < s.Files && err == nil; i++ {
-		err = s.With(i, func(f formats.File) error {
-			line := 0
-			in.file = f.Name()
-			_, err := s.read(lines, f, o, func(b *vector.Batch) error {
-				for row := range b.N {
-					line++ // an error beyond the start of the file is left to the query
-					if err := in.observeLine(b.Cols[0].Bytes(row)); err != nil {
-						return fault.Corrupt(in.file, -1, "line %d: %w", line, err)
-					}
-				}
-				return nil
-			})
-			return err
-		})
-	}
-	if err != nil {
-		return nil, err
+	in := &jsonInference{Sample: s, options: o, lines: lines, document: document{batchRows: whole.BatchRows}, doc: jsonscan.Document{NonFinite: true}}
+	for i := range s.Files {
+		if err := s.With(i, in.observeFile); err != nil {
+			return nil, err
+		}
 	}
 	return in.table()
 }
 
-func (in *jsonInference) observeLine(line []byte) error {
-	trimmed := bytes.TrimSpace(line)
-	switch valid := in.doc.Parse(line); {
+func (in *jsonInference) observeFile(f formats.File) error {
+	in.file = f.Name()
+	switch inLines, err := in.document.isLines(f, in.options); {
+	case err != nil:
+		return err
+	case !inLines:
+		return in.observeDocument(f)
+	}
+	line := 0
+	_, err := in.read(in.lines, f, in.options, func(b *vector.Batch) error {
+		for row := range b.N {
+			line++ // an error beyond the start of the file is left to the query
+			if err := in.observeRow(b.Cols[0].Bytes(row)); err != nil {
+				return fault.Corrupt(in.file, -1, "line %d: %w", line, err)
+			}
+		}
+		return nil
+	})
+	return err
+}
+
+func (in *jsonInference) observeDocument(f formats.File) error {
+	err := in.document.read(f, in.options, func(rows serde.Rows) error {
+		if rows.Offsets[0] > 2*in.share() && in.Options[SampleOption] == "" {
+			return errEnough
+		}
+		for i, row := range rows.Spans {
+			if err := in.observeRow(rows.Data[row.Off : row.Off+row.Len]); err != nil {
+				return &serde.RecordError{Record: i, Err: err}
+			}
+		}
+		return nil
+	})
+	if errors.Is(err, errEnough) {
+		return nil
+	}
+	return err
+}
+
+func (in *jsonInference) observeRow(row []byte) error {
+	trimmed := bytes.TrimSpace(row)
+	switch valid := in.doc.Parse(row); {
 	case len(trimmed) == 0:
 		return nil
-	case trimmed[0] == '[':
-		return fmt.Errorf("%.40q is a JSON array, and JSON Lines has one object on each line; `jq -c '.[]'` converts it", trimmed)
-	case !valid && len(trimmed) == 1 && trimmed[0] == '{':
-		return errors.New("an object spans several lines, and JSON Lines has one on each; `jq -c .` converts it")
-	case !valid || in.doc.Kind(0) != jsonscan.Object && in.doc.Kind(0) != jsonscan.Null:
+	case !valid:
 		return fmt.Errorf("%.60q is not a whole JSON object", trimmed)
+	case in.doc.Kind(0) != jsonscan.Object && in.doc.Kind(0) != jsonscan.Null:
+		return fmt.Errorf("%.60q is not a JSON object, whose keys would name the columns; the option 'format'='csv' reads the file as text", trimmed)
 	}
 	return in.observe(&in.root, 0, 0)
 }

@@ -1,4 +1,4 @@
-// Package infer finds the dialect, header and column types of CSV and JSON Lines from samples of the
+// Package infer finds the dialect, header and column types of CSV and JSON from samples of the
 // files, and reads files by what it found. All that it finds is put into the options that a user could
 // have given, which are the properties of the table.
 package infer
@@ -81,13 +81,13 @@ const noSeparator = '\n'
 // options are those that concern whole files, as given or as found so far.
 type options struct {
 	dialect              serde.Quoting
-	header, skip, footer int // rows of the header; lines above it; rows below the data
-	trim                 bool
+	header, skip, footer int   // rows of the header; lines above it; rows below the data
+	trim                 *bool // nil leaves it to each file
 	encoding             encoding.Encoding
 }
 
 func parseOptions(properties map[string]string) (o options, err error) {
-	o = options{dialect: serde.Quoting{Separator: ',', Quote: '"', Lenient: true}, header: unset, skip: unset, footer: unset, trim: true}
+	o = options{dialect: serde.Quoting{Separator: ',', Quote: '"', Lenient: true}, header: unset, skip: unset, footer: unset}
 	for _, name := range csvOptions {
 		value, ok := properties[name]
 		if !ok {
@@ -126,7 +126,8 @@ func (o *options) set(name, value string) (err error) {
 	case footerOption:
 		o.footer, err = parseCount(name, value)
 	case trimOption:
-		if o.trim, err = strconv.ParseBool(value); err != nil {
+		o.trim = new(bool)
+		if *o.trim, err = strconv.ParseBool(value); err != nil {
 			err = badOption(name, value, "'true' or 'false'")
 		}
 	}

@@ -6,8 +6,8 @@ import (
 	"maps"
 
 	"hq/formats"
-	"hq/formats/codec"
 	"hq/formats/text"
+	"hq/internal/jsonscan"
 	"hq/vector"
 	"hq/vector/types"
 )
@@ -38,16 +38,19 @@ const (
 
 var errEnough = errors.New("the sample is complete")
 
+// share returns the bytes of a large file that count. Of one that cannot be cut, twice as many do.
+func (s Sample) share() int64 { return int64(max(sampleBytes/s.Files, leastSampleBytes)) }
+
 // read passes observe some or all of a file's rows, and reports whether the last row was among them.
 func (s Sample) read(lines *text.Reader, f formats.File, o options, observe func(*vector.Batch) error) (sawEnd bool, err error) {
-	share := int64(max(sampleBytes/s.Files, leastSampleBytes))
-	compression, err := codec.ByExtension(f.Name())
+	share := s.share()
+	plain, err := o.textFormat(nil).IsPlain(f)
 	switch size := f.Size(); {
 	case err != nil:
 		return false, err
 	case s.Options[SampleOption] != "":
 		return true, lines.Read(f, 0, size, observe)
-	case compression != nil || o.encoding != nil || size <= 2*share || s.Files > spreadFiles:
+	case !plain || size <= 2*share || s.Files > spreadFiles:
 		return readStart(lines, f, 2*share, observe)
 	}
 	if _, err = readStart(lines, f, share/2, observe); err != nil {
@@ -107,7 +110,7 @@ func TextFormat(f formats.File, given map[string]string) (string, error) {
 		return "", err
 	}
 	var h head
-	if err := h.load(f, o); err != nil {
+	if err := h.fill(f, o, 0); err != nil {
 		return "", err
 	}
 	start := bytes.TrimSpace(h.text)
@@ -117,12 +120,39 @@ func TextFormat(f formats.File, given map[string]string) (string, error) {
 	for bytes.HasPrefix(start, []byte("//")) || bytes.HasPrefix(start, []byte("```")) { // so that the error is one of JSON
 		start = bytes.TrimSpace(start[afterLine(start, 0):])
 	}
-	if rest, ok := bytes.CutPrefix(start, []byte("[")); ok {
-		start = bytes.TrimSpace(rest)
-	}
-	rest, ok := bytes.CutPrefix(start, []byte("{"))
-	if rest = bytes.TrimSpace(rest); ok && (len(rest) == 0 || rest[0] == '"' || rest[0] == '}') {
+	if startsAsJSON(start) {
 		return "json", nil
 	}
 	return "csv", nil
+}
+
+// startsAsJSON tells JSON from lines such as "[INFO] started" and "{1,2},a".
+func startsAsJSON(text []byte) bool {
+	if rest, ok := bytes.CutPrefix(text, []byte("{")); ok {
+		rest = bytes.TrimSpace(rest)
+		return len(rest) == 0 || rest[0] == '"' || rest[0] == '}'
+	}
+	rest, ok := bytes.CutPrefix(text, []byte("["))
+	if !ok {
+		return false
+	}
+	if rest = bytes.TrimSpace(rest); len(rest) == 0 || rest[0] == '{' && startsAsJSON(rest) {
+		return true
+	}
+	// Any other array must be all of its lines, or else go on for several elements.
+	doc := jsonscan.Document{NonFinite: true}
+	if doc.Parse(text) {
+		after := text[doc.End():]
+		return len(bytes.TrimSpace(after[:afterLine(after, 0)])) == 0
+	}
+	const several = 8
+	for range several {
+		if !doc.Parse(rest) {
+			return false
+		}
+		if rest, ok = bytes.CutPrefix(bytes.TrimSpace(rest[doc.End():]), []byte(",")); !ok {
+			return false
+		}
+	}
+	return true
 }

@@ -29,6 +29,8 @@ type Reader struct {
 	inBlocks     bool // the scanner reads blocks
 	offsets      []int64
 	name         string
+	opened       formats.File
+	packing      packing // of that file
 }
 
 // NewReader implements formats.Format.
@@ -67,6 +69,9 @@ func (r *Reader) Tally() formats.Tally {
 	return tally
 }
 
+// Decoder returns the reader's decoder, for records that the caller finds itself. Tally covers those too.
+func (r *Reader) Decoder() *serde.Decoder { return r.decoder }
+
 func (r *Reader) start(name string) {
 	r.name, r.inBlocks = name, false
 	r.decoder.Start(name)
@@ -80,17 +85,27 @@ func (r *Reader) ReadStream(name string, src io.Reader, emit func(*vector.Batch)
 }
 
 // Read implements formats.Reader.
-func (r *Reader) Read(f formats.File, start, end int64, emit func(*vector.Batch) error) error {
+func (r *Reader) Read(f formats.File, start, end int64, emit func(*vector.Batch) error) (err error) {
 	r.start(f.Name())
-	compression, err := codec.ByExtension(r.name)
-	switch {
-	case err != nil || strings.HasSuffix(r.name, ".lzo.index"): // which tells Hadoop where to cut a file
-		return err
-	case compression == nil && r.format.Encoding == nil:
+	if strings.HasSuffix(r.name, ".lzo.index") { // which tells Hadoop where to cut a file
+		return nil
+	}
+	if f != r.opened {
+		r.opened = nil
+		if r.packing, err = r.format.packingOf(f); err != nil {
+			return err
+		}
+		r.opened = f
+	}
+	switch p := r.packing; {
+	case p.isPlain():
 		err = r.readPlain(f, start, end, emit)
-	case r.format.Encoding == nil && compression.Cuttable() && end-start < f.Size() && r.needsNoStart():
+	case p.encoding == nil && p.compression.Cuttable() && end-start < f.Size() && r.needsNoStart():
 		return r.readBlocks(f, start, end, emit)
 	case start == 0:
+		if end < f.Size() { // its name did not say that it cannot be cut
+			formats.Expect(f, 0, f.Size())
+		}
 		if err = r.openWhole(f); err == nil {
 			err = r.readFromStart(math.MaxInt64, emit)
 		}
@@ -107,27 +122,9 @@ func (r *Reader) needsNoStart() bool {
 }
 
 func (r *Reader) openWhole(f formats.File) error {
-	src, err := r.format.Open(f, &r.decompressor)
+	src, err := r.packing.open(f, &r.decompressor)
 	r.scanner.Reset(src, 0, math.MaxInt64)
 	return err
-}
-
-// Open returns the text of a whole file, which can be read until the decompressor's next use.
-func (f Format) Open(file formats.File, decompressor *codec.Decompressor) (io.Reader, error) {
-	compression, err := codec.ByExtension(file.Name())
-	if err != nil {
-		return nil, err
-	}
-	var src io.Reader = io.NewSectionReader(file, 0, file.Size())
-	if compression != nil {
-		if src, err = decompressor.Open(compression, src); err != nil {
-			return nil, fault.Corrupt(file.Name(), -1, "%w", err)
-		}
-	}
-	if f.Encoding != nil {
-		src = f.Encoding.NewDecoder().Reader(src)
-	}
-	return src, nil
 }
 
 // locate reads the file again, to count the lines up to a faulty one.

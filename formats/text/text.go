@@ -19,6 +19,8 @@ type Format struct {
 	SerDe serde.SerDe
 	// Encoding, if it is not nil, is that of whole files, which are then read in one piece.
 	Encoding encoding.Encoding
+	// ByContent finds a file's compression, and UTF-16, by its first bytes. Hadoop goes by its name alone.
+	ByContent bool
 }
 
 // CanCut reports whether a file is not compressed, or is in blocks that can be found.

@@ -57,7 +57,7 @@ type headedFile struct {
 	head []byte
 }
 
-func (f headedFile) ReadAt(p []byte, offset int64) (int, error) {
+func (f *headedFile) ReadAt(p []byte, offset int64) (int, error) {
 	if offset < 0 || offset+int64(len(p)) > int64(len(f.head)) && int64(len(f.head)) < f.Size() {
 		return f.File.ReadAt(p, offset)
 	}
@@ -106,7 +106,7 @@ func storageOf(entry inputformat.Entry) *formats.Storage {
 }
 
 func (s *sampler) with(i int, use func(formats.File) error) error {
-	return s.files[i].With(s.ctx, s.env.FS, func(f formats.File) error { return use(headedFile{f, s.files[i].head}) })
+	return s.files[i].With(s.ctx, s.env.FS, func(f formats.File) error { return use(&headedFile{f, s.files[i].head}) })
 }
 
 func (s *sampler) each(use func(i int, f formats.File) error) error {
