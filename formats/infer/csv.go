@@ -170,7 +170,7 @@ func (in *csvInference) observeRows(f formats.File, l layout, columns []*column)
 	if null, ok := in.Options[nullOption]; ok {
 		read.Storage.Properties[nullOption] = null
 	}
-	lines, err := in.newLines(read, len(columns), in.head.linesAbove(l, in.options), in.head.trims(l, in.options))
+	lines, err := in.newLines(read, len(columns), in.head.findBody(l, in.options))
 	if err != nil {
 		return err
 	}

@@ -106,8 +106,7 @@ type csvReader struct {
 
 	opened  formats.File
 	names   []string // of the fields of that file
-	above   int      // its lines before the data
-	trims   bool
+	body    body
 	columns []formats.Column
 	lines   *text.Reader
 }
@@ -150,11 +149,11 @@ func (r *csvReader) open(f formats.File) error {
 	if err != nil {
 		return err
 	}
-	above, trims := r.head.linesAbove(l, r.options), r.head.trims(l, r.options)
-	if r.lines != nil && above == r.above && trims == r.trims && slices.Equal(names, r.names) {
+	body := r.head.findBody(l, r.options)
+	if r.lines != nil && body == r.body && slices.Equal(names, r.names) {
 		return nil
 	}
-	r.names, r.above, r.trims = names, above, trims
+	r.names, r.body = names, body
 	return r.bind()
 }
 
@@ -181,7 +180,7 @@ func (r *csvReader) fieldNames(l layout) (names []string, err error) {
 	return names, nil
 }
 
-// bind makes the reader of files that have r.names, r.above and r.trims.
+// bind makes the reader of files that have r.names and r.body.
 func (r *csvReader) bind() (err error) {
 	table := r.read.Storage
 	places := slices.Repeat([]int{unset}, len(table.Columns)) // of each among the file's columns
@@ -205,18 +204,18 @@ func (r *csvReader) bind() (err error) {
 		read.Columns[i] = places[position]
 	}
 	read.Storage = &formats.Storage{Columns: r.columns, Properties: maps.Clone(table.Properties)}
-	r.lines, err = r.newLines(&read, len(r.names), r.above, r.trims)
+	r.lines, err = r.newLines(&read, len(r.names), r.body)
 	return err
 }
 
-// newLines returns a reader of the rows that follow some lines. It adds to the properties of read.
-func (o options) newLines(read *formats.ReadOptions, width, above int, trims bool) (*text.Reader, error) {
+// newLines returns a reader of the rows of a body. It adds to the properties of read.
+func (o options) newLines(read *formats.ReadOptions, width int, b body) (*text.Reader, error) {
 	if read.Storage.Properties == nil {
 		read.Storage.Properties = map[string]string{}
 	}
-	read.Storage.Properties["skip.header.line.count"] = strconv.Itoa(above)
+	read.Storage.Properties["skip.header.line.count"] = strconv.Itoa(b.above)
 	read.Storage.Properties["skip.footer.line.count"] = strconv.Itoa(max(o.footer, 0))
-	return newLines(o.textFormat(serde.Sheet{Dialect: o.dialect, Width: width, Trim: trims}), read)
+	return newLines(o.textFormat(serde.Sheet{Dialect: o.dialect, Width: width, Trim: b.trims, Header: b.header}), read)
 }
 
 func (o options) textFormat(rows serde.SerDe) text.Format {

@@ -81,6 +81,7 @@ func isDigits(text []byte) bool {
 type layout struct {
 	rows []row // of the head
 	top  int   // the header among them, or else the first row of data
+	rule *row  // the dashes below the header, which are not among rows
 }
 
 // findLayout passes over what stands above the table. header is the option, which may be unset.
@@ -92,7 +93,7 @@ func (h *head) findLayout(o options) layout {
 	rows, _ := h.rows(o.dialect, skip, leastHeadLines+max(o.header, 0))
 	l := layout{rows: rows}
 	if o.skip != unset || len(rows) == 0 {
-		return l
+		return h.withoutRule(l, o)
 	}
 	usual, _ := commonest(rows, func(r row) int { return r.extent })
 	for l.top < len(rows)-1 && isComment(rows[l.top], usual) {
@@ -100,6 +101,16 @@ func (h *head) findLayout(o options) layout {
 	}
 	if o.header != 0 {
 		l.top += findHeader(rows[l.top:])
+	}
+	return h.withoutRule(l, o)
+}
+
+// withoutRule takes out the line that psql, sqlcmd and Markdown put below a header.
+func (h *head) withoutRule(l layout, o options) layout {
+	if below := l.top + 1; below < len(l.rows) && (o.header == unset || o.header == 1) {
+		if r := l.rows[below]; bytes.Contains(h.source(r), []byte("---")) && len(bytes.Trim(h.source(r), "-+: "+separators)) == 0 {
+			l.rule, l.rows = &r, slices.Delete(l.rows, below, below+1)
+		}
 	}
 	return l
 }
@@ -196,6 +207,8 @@ func positionalName(c int) string { return "_c" + strconv.Itoa(c) }
 func (h *head) vote(l layout) (verdict, error) {
 	rows := l.rows[l.top:]
 	switch v := judge(rows); {
+	case l.rule != nil:
+		return isHeader, nil
 	case v == mixed:
 		return v, fault.Corrupt(h.file, -1, "line %d, %.60q, may be a header or a row; the option 'header', 'true' or 'false', settles it",
 			h.line(rows[0]), h.source(rows[0]))
@@ -226,9 +239,26 @@ func (h *head) checkFirstRow(l layout, o options) error {
 	return nil
 }
 
+// A body is what the head of a file says of its rows of data.
+type body struct {
+	above  int // lines
+	trims  bool
+	header string // the line of names, if it is no row where it recurs
+}
+
+func (h *head) findBody(l layout, o options) body {
+	b := body{above: h.linesAbove(l, o), trims: h.trims(l, o)}
+	if o.header > 0 && len(l.rows) > 0 && l.rows[l.top].filled > 1 { // one name alone may well be a value too
+		b.header = string(h.source(l.rows[l.top]))
+	}
+	return b
+}
+
 // linesAbove returns how many lines precede the first row of data.
 func (h *head) linesAbove(l layout, o options) int {
 	switch last := min(l.top+o.header, len(l.rows)) - 1; {
+	case l.rule != nil:
+		return h.line(*l.rule)
 	case last >= 0:
 		return countLines(bytes.TrimRight(h.text[:l.rows[last].end], "\r\n")) + 1
 	case len(l.rows) > 0:

@@ -14,6 +14,8 @@ type Sheet struct {
 	Dialect Quoting // Lenient. A zero Quote or Escape is none
 	Width   int     // the fields of a row; columns beyond them are NULL
 	Trim    bool    // blanks around a string that has no quotes are dropped
+	// Header, unless it is empty, is a line that is no row: files that were joined repeat their header.
+	Header string
 }
 
 // Textual implements SerDe.
@@ -70,8 +72,12 @@ func (s Sheet) NewDecoder(options *formats.ReadOptions) (*Decoder, error) {
 		}
 	}
 	d := newDecoder(options, source, nil)
-	d.ignores = source.isEmpty
+	d.ignores = source.isNoRow
 	return d, nil
+}
+
+func (s *sheetSource) isNoRow(record []byte) bool {
+	return s.isEmpty(record) || s.Header != "" && string(bytes.TrimPrefix(record, []byte(ByteOrderMark))) == s.Header
 }
 
 // isEmpty reports whether all the fields of a record are.
