@@ -134,6 +134,33 @@ func TestWarehouse(t *testing.T) {
 	}
 }
 
+// The first partition of each table is sound, and so is the first of the faulty storage, which is empty.
+func TestWarehouseTriesEachStorage(t *testing.T) {
+	for change, want := range map[string]string{
+		"set serdeproperties ('field.delim'=',')":              "",
+		"set serde 'org.apache.x.SerDe'":                       "org.apache.x.SerDe",
+		"set fileformat parquet":                               "p=3/",
+		"set serdeproperties ('serialization.encoding'='x-y')": `"x-y"`,
+	} {
+		session := inDirectory(t, nil).NewSession()
+		defer session.Close()
+		for statement := range parse.Split(fmt.Sprintf(`create table t (a string) partitioned by (p int);
+			insert into t partition (p) values ('a', 1), ('not Parquet, though long enough', 3), ('b', 4); alter table t add partition (p=2);
+			alter table t partition (p=2) %s; alter table t partition (p=3) %[1]s`, change)) {
+			_, err := session.Execute(t.Context(), statement.Text, ql.Output{})
+			must(t, err)
+		}
+		var got string
+		_, err := Warehouse(t.Context(), session, func(_ string, err error) error {
+			got = err.Error()
+			return nil
+		})
+		if err != nil || (got == "") != (want == "") || !strings.Contains(got, want) || want != "" && !strings.HasPrefix(got, "in the 2 partition(s) stored as p=2 is") {
+			t.Errorf("%s: got %q, %v", change, got, err)
+		}
+	}
+}
+
 func FuzzScripts(f *testing.F) {
 	f.Add("a=\"select ${x} from ${\"; hive -e \"$a;$a $b\" <<'E'\nlimit ${n}\nE\n")
 	engine, err := ql.Open(map[string]string{"hq.conf.dir": f.TempDir()})

@@ -5,11 +5,13 @@ import (
 	"errors"
 
 	"hq/ql"
+	"hq/ql/catalog"
 	"hq/ql/parse"
 )
 
 // Warehouse tries each table and view that a session sees, and calls failed with those that it cannot
-// read. It reads one row of a table, and only plans the query of a view. It returns how many it tried.
+// read. It reads one row of a table for each way in which it is stored, and only plans the query of a view.
+// It returns how many it tried.
 func Warehouse(ctx context.Context, session *ql.Session, failed func(name string, err error) error) (tried int, err error) {
 	// These guard against costly queries, and would refuse one that names no partition.
 	for name, value := range map[string]string{"hive.mapred.mode": "nonstrict", "hive.strict.checks.no.partition.filter": "false"} {
@@ -17,24 +19,20 @@ func Warehouse(ctx context.Context, session *ql.Session, failed func(name string
 			return 0, err
 		}
 	}
-	catalog, err := session.Catalog(ctx)
+	visible, err := session.Catalog(ctx)
 	if err != nil {
 		return 0, err
 	}
-	databases, err := catalog.Databases(ctx)
+	databases, err := visible.Databases(ctx)
 	for _, database := range databases {
-		tables, listErr := catalog.Tables(ctx, database)
+		tables, listErr := visible.Tables(ctx, database)
 		if listErr != nil {
 			err = failed(database, listErr)
 		}
 		for _, table := range tables {
-			query := "SELECT * FROM " + parse.QuoteName(database) + "." + parse.QuoteName(table.Name) + " LIMIT 1"
-			if tried++; table.View {
-				query = "EXPLAIN " + query
-			}
-			_, readErr := session.Execute(ctx, query, ql.Output{})
-			if failure, ok := errors.AsType[*ql.Error](readErr); ok && ctx.Err() == nil {
-				err = failed(database+"."+table.Name, withoutPlace(failure.Err))
+			tried++
+			if readErr := try(ctx, session, database, table); readErr != nil && ctx.Err() == nil {
+				err = failed(database+"."+table.Name, withoutPlace(readErr))
 			}
 			if err := errors.Join(err, ctx.Err()); err != nil {
 				return tried, err
@@ -42,4 +40,15 @@ func Warehouse(ctx context.Context, session *ql.Session, failed func(name string
 		}
 	}
 	return tried, err
+}
+
+func try(ctx context.Context, session *ql.Session, database string, table catalog.Listed) error {
+	if !table.View {
+		return session.Probe(ctx, database, table.Name)
+	}
+	_, err := session.Execute(ctx, "EXPLAIN SELECT * FROM "+parse.QuoteName(database)+"."+parse.QuoteName(table.Name), ql.Output{})
+	if failure, ok := errors.AsType[*ql.Error](err); ok {
+		return failure.Err
+	}
+	return err
 }
