@@ -88,7 +88,7 @@ public class Yarn {
     conf.set("yarn.nodemanager.log-dirs", home.resolve("logs").toString());
     conf.set("yarn.nodemanager.aux-services", "mapreduce_shuffle");
     conf.set("yarn.nodemanager.env-whitelist", "PATH,LANG,TZ");
-    conf.set("yarn.nodemanager.admin-env", "JAVA_HOME=" + home + ",HADOOP_CONF_DIR=" + home.resolve("etc/hadoop"));
+    conf.set("yarn.nodemanager.admin-env", "JAVA_HOME=" + home + ",HADOOP_HOME=" + home + ",HADOOP_CONF_DIR=" + home.resolve("etc/hadoop"));
     conf.set("yarn.nodemanager.resource.memory-mb", "6000");
     conf.set("yarn.nodemanager.vmem-check-enabled", "false");
     conf.set("yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage", "100");
