@@ -16,6 +16,7 @@ import (
 	"hq/internal/conf"
 	"hq/ql"
 	"hq/ql/parse"
+	"hq/ql/yarn"
 )
 
 // asHQ, in the environment, makes the test binary run as hq.
@@ -24,6 +25,9 @@ const asHQ = "HQ_TEST_RUN_CLI"
 var scratch string
 
 func TestMain(m *testing.M) {
+	if len(os.Args) == 2 && os.Args[1] == yarn.TaskCommand {
+		os.Exit(yarn.Main())
+	}
 	if os.Getenv(asHQ) != "" || len(os.Args) > 1 && !strings.HasPrefix(os.Args[1], "-") {
 		os.Exit(cli.Main())
 	}
