@@ -34,10 +34,25 @@ func findInstallation(ctx context.Context, c config, added []string) (*installat
 	switch {
 	case at < 0:
 		return nil, fault.Errorf(fault.Environment, "Hive's jars are needed, and no hive-exec jar was found: set HIVE_HOME, or list the jars of Hive and Hadoop in %s", conf.JavaClassPath.Name())
-	case !slices.ContainsFunc(classPath, isJarOf("hadoop-common")) && !slices.ContainsFunc(classPath, isJarOf("hadoop-client-api")):
+	case !hasHadoop(classPath):
 		return nil, fault.Errorf(fault.Environment, "Hadoop's jars are needed, and no hadoop-common jar was found: set HADOOP_HOME, or list the jars of Hive and Hadoop in %s", conf.JavaClassPath.Name())
 	}
 	return &installation{java: java, javac: javac, classPath: append([]string{candidates[at]}, classPath...)}, nil
+}
+
+// DropAbsent removes from a client's settings the JDK and the class path, if they are not on this machine
+// too. A node of a cluster then finds its own.
+func DropAbsent(settings map[string]string) {
+	if _, _, err := findJDK(settings[conf.JavaHome.Name()]); err != nil {
+		delete(settings, conf.JavaHome.Name())
+	}
+	if !hasHadoop(expandClassPath(settings[conf.JavaClassPath.Name()])) {
+		delete(settings, conf.JavaClassPath.Name())
+	}
+}
+
+func hasHadoop(classPath []string) bool {
+	return slices.ContainsFunc(classPath, isJarOf("hadoop-common")) || slices.ContainsFunc(classPath, isJarOf("hadoop-client-api"))
 }
 
 func isJarOf(artifact string) func(string) bool {

@@ -100,7 +100,10 @@ func (q *query) shipFiles(ctx context.Context) (err error) {
 		return err
 	}
 	q.shipped[binaryName] = vfs.Join(q.scratch, binaryName)
-	return vfs.Copy(ctx, q.Own, binary, q.shipped[binaryName])
+	if err := vfs.Copy(ctx, q.Own, binary, q.shipped[binaryName]); err != nil {
+		return fmt.Errorf("cannot send hq, or what %s names, to the tasks: %w", conf.YarnBinary.Name(), err)
+	}
+	return nil
 }
 
 func (q *query) storedFiles(n *plan.Node) []inputformat.Piece {

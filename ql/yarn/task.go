@@ -165,6 +165,7 @@ func (t *task) prepare() (err error) {
 		mem.LimitHeap(limit)
 	}
 	t.plan.Context.Settings[conf.ScratchDir.Name()] = t.dir // YARN removes it
+	jvm.DropAbsent(t.plan.Context.Settings)
 	call, err := t.plan.Context.Env()
 	if err != nil {
 		return err

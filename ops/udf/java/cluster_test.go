@@ -1,7 +1,11 @@
 package java_test
 
 import (
+	"errors"
+	"io/fs"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -16,11 +20,10 @@ func TestClusterRunsEveryKind(t *testing.T) {
 	}
 	binary, err := os.Executable()
 	check(t, err)
-	root, h := clustertest.HDFS(t), release(t, hive4)
-	t.Setenv("HIVE_HOME", h.home(t))
-	u := newUser(t, hive{jar: h.jar}, "hq.conf.dir", "", "hq.threads", "1", "hq.yarn.binary", binary,
+	root, h, declarations := clustertest.HDFS(t), release(t, hive4), read(t, "declare.sql")
+	u := newUser(t, h.onlyHere(t), "hq.java.home", "jdk", "hq.conf.dir", "", "hq.threads", "1", "hq.yarn.binary", binary,
 		"hive.metastore.warehouse.dir", root+"/warehouse", "hive.exec.scratchdir", root+"/scratch")
-	u.run(read(t, "declare.sql") + "CREATE TABLE numbers AS SELECT n, concat('k', n % 3) k FROM (SELECT series(1000)) t")
+	u.run(declarations + "CREATE TABLE numbers AS SELECT n, concat('k', n % 3) k FROM (SELECT series(1000)) t")
 	want := u.run(`SELECT concat(k, '+'), count(*), avg(p + 1), avg(CAST(n AS decimal(9,2)))
 		FROM numbers LATERAL VIEW posexplode(split(space(CAST(n % 4 AS int)), ' ')) x AS p, blank WHERE p < n % 4 GROUP BY k ORDER BY k`)
 
@@ -37,11 +40,18 @@ func TestClusterRunsEveryKind(t *testing.T) {
 	sameLines(t, got.String(), want)
 }
 
-// home returns a directory that serves as HIVE_HOME. Hadoop's jars are not in it.
-func (h hive) home(t *testing.T) string {
-	dir := t.TempDir()
-	hiveExec, _, _ := strings.Cut(h.classPath, ":")
-	check(t, os.Mkdir(dir+"/lib", 0o700))
-	check(t, os.Symlink(hiveExec, dir+"/lib/hive-exec.jar"))
-	return dir
+// onlyHere moves to a directory that holds the jars, and the JDK as "jdk". A container finds neither by those relative paths.
+func (h hive) onlyHere(t *testing.T) hive {
+	javac, err := exec.LookPath("javac")
+	check(t, err)
+	javac, err = filepath.EvalSymlinks(javac)
+	check(t, err)
+	t.Chdir(t.TempDir())
+	check(t, os.Symlink(filepath.Dir(filepath.Dir(javac)), "jdk"))
+	for _, jar := range filepath.SplitList(h.classPath) {
+		if err := os.Symlink(jar, filepath.Base(jar)); !errors.Is(err, fs.ErrExist) {
+			check(t, err)
+		}
+	}
+	return hive{classPath: "*", jar: h.jar}
 }
