@@ -11,6 +11,7 @@ import (
 
 	"hq/inputformat"
 	"hq/internal/conf"
+	"hq/internal/fault"
 	"hq/ops/udf"
 	"hq/ops/udf/builtin"
 	"hq/ql/analyze/algebra"
@@ -73,6 +74,11 @@ func passes() []pass {
 // makes the checks of strict mode that depend on those.
 func Plan(ctx context.Context, env Env, p *plan.Plan) error {
 	o := newOptimizer(ctx, env, p)
+	for _, name := range o.skipped {
+		if !slices.ContainsFunc(passes(), func(p pass) bool { return p.name == name && !p.required }) {
+			return fault.Errorf(fault.Semantic, "%s names %s, which is not an optional pass", conf.OptimizerSkip.Name(), name)
+		}
+	}
 	for _, pass := range passes() {
 		if err := o.run(pass); err != nil {
 			return err

@@ -239,3 +239,13 @@ func TestManyTablesJoinWithoutACrossProduct(t *testing.T) {
 		}
 	})
 }
+
+func TestOnlyOptionalPassesCanBeSkipped(t *testing.T) {
+	w := newWarehouse(t)
+	for _, name := range []string{"order_join", "push_filters"} {
+		w.set("hq.optimizer.skip", "simplify,"+name)
+		if _, err := w.try("SELECT 1"); err == nil || !strings.Contains(err.Error(), name) {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
