@@ -32,7 +32,7 @@ func DialPlain(conn io.ReadWriter, user, password string) (io.ReadWriter, error)
 	}
 	status, reason, err := readStatus(conn)
 	if err != nil {
-		return nil, fmt.Errorf("no answer to the login (does the server use SASL?): %w", err)
+		return nil, fmt.Errorf("no answer to the login: %w", err)
 	}
 	if status != statusComplete {
 		return nil, fmt.Errorf("%w: %q", ErrRefused, reason)

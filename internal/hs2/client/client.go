@@ -74,7 +74,7 @@ func (c *Client) open(ctx context.Context) (err error) {
 	defer context.AfterFunc(ctx, c.sever)()
 	reply, err := c.rpc.OpenSession(context.Background(), c.openRequest())
 	if err != nil {
-		err = fmt.Errorf("%w (are auth, ssl and transportMode in the URL as on the server?)", err)
+		err = mismatched(err)
 	} else {
 		c.session, err = reply.SessionHandle, failure(reply.Status)
 	}

@@ -6,12 +6,14 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/http/cookiejar"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/apache/thrift/lib/go/thrift"
@@ -62,6 +64,9 @@ func (c *Client) dial(ctx context.Context) (*link, error) {
 	stream, err := c.logIn(socket)
 	if err != nil {
 		sever()
+		if errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) {
+			err = mismatched(err)
+		}
 		return nil, err
 	}
 	send := func(message []byte) error {
@@ -72,6 +77,11 @@ func (c *Client) dial(ctx context.Context) (*link, error) {
 		return err
 	}
 	return newLink(send, bufio.NewReaderSize(stream, 64<<10), sever), nil
+}
+
+// mismatched names the usual reason for a server to hang up without a word.
+func mismatched(err error) error {
+	return fmt.Errorf("%w (are auth, ssl and transportMode in the URL as on the server?)", err)
 }
 
 func (c *Client) logIn(socket net.Conn) (io.ReadWriter, error) {

@@ -25,7 +25,7 @@ func (u *URL) tlsConfig() (*tls.Config, error) {
 	if config.RootCAs.AppendCertsFromPEM(data) {
 		return config, nil
 	}
-	read := pkcs12.DecodeTrustStore
+	read := decodePKCS12
 	if bytes.HasPrefix(data, []byte("\xfe\xed\xfe\xed")) {
 		read = decodeJKS
 	}
@@ -54,4 +54,12 @@ func decodeJKS(data []byte, password string) (certificates []*x509.Certificate, 
 		}
 	}
 	return certificates, nil
+}
+
+// decodePKCS12 also takes the server's own key store, whose certificate Java's driver would trust too.
+func decodePKCS12(data []byte, password string) ([]*x509.Certificate, error) {
+	if _, certificate, _, err := pkcs12.DecodeChain(data, password); err == nil {
+		return []*x509.Certificate{certificate}, nil
+	}
+	return pkcs12.DecodeTrustStore(data, password)
 }
