@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -70,22 +71,22 @@ func holdsTemporaryTable(t *testing.T, home string) (found bool) {
 }
 
 func TestASignalCancelsAndCleansUp(t *testing.T) {
-	for signal, code := range map[syscall.Signal]int{syscall.SIGINT: 130, syscall.SIGTERM: 143, syscall.SIGPIPE: 141} {
+	for sig, code := range map[syscall.Signal]int{syscall.SIGINT: 130, syscall.SIGTERM: 143, syscall.SIGPIPE: 141} {
 		home := t.TempDir()
 		cmd, stdout := startEndless(t, home)
 		if !holdsTemporaryTable(t, home) {
 			t.Error("the temporary table is not where the test looks")
 		}
-		if signal == syscall.SIGPIPE {
+		if sig == syscall.SIGPIPE {
 			check(t, stdout.Close())
 		} else {
-			check(t, cmd.Process.Signal(signal))
+			check(t, cmd.Process.Signal(sig))
 			_, err := io.Copy(io.Discard, stdout)
 			check(t, err)
 		}
 		wantExit(t, cmd, code)
 		if holdsTemporaryTable(t, home) {
-			t.Errorf("%v left the temporary table", signal)
+			t.Errorf("%v left the temporary table", sig)
 		}
 	}
 }
@@ -131,4 +132,17 @@ func TestTheTourRunsTwiceAndLeavesNothing(t *testing.T) {
 	if left, err := os.ReadDir(home); err != nil || len(left) > 0 {
 		t.Errorf("the tour left %v, %v", left, err)
 	}
+}
+
+// A terminal signals both hq and its program, in either order.
+func TestCtrlCDuringAProgramStopsAForcedScript(t *testing.T) {
+	if signal.Ignored(os.Interrupt) {
+		t.Skip("a background job's children ignore SIGINT")
+	}
+	home := t.TempDir()
+	check(t, os.WriteFile(home+"/ctrl-c", []byte("kill -INT $$"), 0o600))
+	cmd := command(t, home, os.Args[0], "-S", "--force", "-e", "!sh ctrl-c; select 1")
+	cmd.Dir = home
+	check(t, cmd.Start())
+	wantExit(t, cmd, 130)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os/exec"
 	"strings"
+	"syscall"
 )
 
 func isConnect(text string) bool { return strings.HasPrefix(strings.ToLower(text), "!connect") }
@@ -82,7 +83,12 @@ func (r *runner) runProgram(ctx context.Context, command string) error {
 	}
 	program := exec.CommandContext(ctx, words[0], words[1:]...)
 	program.Stdout, program.Stderr = r.Out, r.Err
-	if err := program.Run(); err != nil {
+	err = program.Run()
+	// Ctrl+C goes to hq and the program alike, and hq may hear of the program's end first.
+	if ended, ok := errors.AsType[*exec.ExitError](err); ok && ended.Sys().(syscall.WaitStatus).Signal() == syscall.SIGINT {
+		return errInterrupted
+	}
+	if err != nil {
 		return fmt.Errorf("command %s failed: %w", words[0], err)
 	}
 	return nil

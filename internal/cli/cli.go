@@ -76,6 +76,9 @@ func (r *runner) exitCode(ctx context.Context, err error, failed int) int {
 	if cause, ok := errors.AsType[interruption](context.Cause(ctx)); ok {
 		return exitSignal + int(cause.signal)
 	}
+	if errors.Is(err, errInterrupted) {
+		return exitSignal + int(syscall.SIGINT)
+	}
 	if errors.Is(r.outErr, syscall.EPIPE) {
 		return exitSignal + int(syscall.SIGPIPE)
 	}

@@ -1,8 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -130,6 +133,7 @@ func parseFlags(program string, args []string) (*options, error) {
 	if program == asHQ && len(args) > 0 && slices.Contains(commands(), args[0]) {
 		o.command, args = args[0], args[1:]
 	}
+	o.help = slices.Equal(args, []string{"help"}) && o.command == ""
 	for table := o.table(); len(args) > 0; {
 		used, err := o.parseOne(table, args)
 		if err != nil {
@@ -140,7 +144,17 @@ func parseFlags(program string, args []string) (*options, error) {
 	if o.program == asBeeline {
 		o.takeBeelineArguments()
 	}
-	return o, o.check()
+	return o, cmp.Or(o.check(), o.checkSiteDirs())
+}
+
+// checkSiteDirs keeps a misspelt directory from sending a cluster's statements to the embedded catalog.
+func (o *options) checkSiteDirs() error {
+	for _, dir := range filepath.SplitList(o.settings[conf.SiteDir.Name()]) {
+		if _, err := os.Stat(filepath.Clean(dir)); err != nil {
+			return fmt.Errorf("cannot read the cluster's configuration: %w", err)
+		}
+	}
+	return nil
 }
 
 // parseOne returns how many arguments it has used.

@@ -21,8 +21,11 @@ const usage = `Usage: hq [options]                 run HiveQL from -e, -f or sta
   --database NAME          start in this database
   --hiveconf KEY=VALUE     give a setting a value (repeatable)
   --hivevar KEY=VALUE      define ${KEY} (repeatable; also -d and --define)
+  --config DIR             read hive-site.xml and Hadoop's files from this directory
+  --auxpath JARS           add these jars of Java functions
   --outputformat FORMAT    table, vertical, csv2, tsv2, dsv, json, markdown or hive
   --showHeader=false       leave out the names of the columns
+  --nullemptystring        print NULL as nothing
   --force                  go on after a statement fails
   -S, --silent             do not print OK, times and progress
   -v, --verbose            print each statement to standard error

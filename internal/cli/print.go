@@ -73,7 +73,7 @@ func (p *printer) output() ql.Output {
 			encoded = encoder()(encoded[:0], b)
 			return p.rows(encoded)
 		}
-	case p.style.Format != render.Hive: // the session's own text also pads DESCRIBE as Hive does
+	case !p.style.IsPlain(): // the session's own text also pads DESCRIBE as Hive does
 		out.NewEncoder = newEncoder
 	}
 	return out

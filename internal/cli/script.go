@@ -22,6 +22,8 @@ const byteOrderMark = "\ufeff"
 var (
 	errQuit     = errors.New("quit")
 	errReported = errors.New("a statement failed") // and the user has been told why
+
+	errInterrupted = errors.New("Ctrl+C ended a program")
 )
 
 // A runner runs one command line.
@@ -74,7 +76,7 @@ func (r *runner) runStatement(ctx context.Context, text string, at place) error 
 	}
 	err := r.dispatch(ctx, strings.ReplaceAll(text, "\r\n", "\n"))
 	switch {
-	case err == nil, errors.Is(err, errQuit), errors.Is(err, errReported):
+	case err == nil, errors.Is(err, errQuit), errors.Is(err, errReported), errors.Is(err, errInterrupted):
 		return err
 	case r.outErr != nil:
 		return r.outErr

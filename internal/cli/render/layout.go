@@ -32,10 +32,11 @@ type escaper func(dst, text []byte) []byte
 func newLayout(o Options, columns []formats.Column) layout {
 	switch o.Format {
 	case Hive:
-		if !o.Header {
-			return layout{}
+		l := separated(columns, "", "\t", "\n", o.Null, nil)
+		if o.Header {
+			l.head = []byte(strings.Join(catalog.Names(columns), "\t") + "\n")
 		}
-		return layout{head: []byte(strings.Join(catalog.Names(columns), "\t") + "\n")}
+		return l
 	case Table: // for box, which finds the cells again by the tabs and line breaks that none holds
 		return separated(columns, "", "\t", "\n", o.Null, screen.AppendVisible)
 	case Vertical:

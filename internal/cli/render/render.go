@@ -43,13 +43,16 @@ func ParseFormat(name string) (string, error) {
 type Options struct {
 	Format         string
 	Header         bool
-	Null           string // its spelling, but in Hive and JSON
+	Null           string // its spelling, but in JSON
 	Delimiter      byte   // of DSV
 	MaxColumnWidth int    // of Table; a longer value pushes the rest of its row aside
 	// SparingQuotes quotes only the fields that would break their row. Beeline quotes none, and the
 	// programs that read it expect that.
 	SparingQuotes bool
 }
+
+// IsPlain reports whether the rows are just as Hive's CLI prints them.
+func (o Options) IsPlain() bool { return o.Format == Hive && o.Null == "NULL" }
 
 // An Encoder appends the rows of b to dst. It belongs to one goroutine.
 type Encoder = func(dst []byte, b *vector.Batch) []byte
@@ -77,7 +80,7 @@ func New(options Options, columns []formats.Column, zone *time.Location, write f
 
 // NewEncoder returns an encoder whose bytes are for Write.
 func (r *Result) NewEncoder() Encoder {
-	if r.options.Format == Hive {
+	if r.options.IsPlain() {
 		columnTypes := make([]*types.Type, len(r.columns))
 		for c, column := range r.columns {
 			columnTypes[c] = column.Type
