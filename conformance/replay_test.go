@@ -45,6 +45,9 @@ func TestReplay(t *testing.T) {
 		t.Run(variant.name, func(t *testing.T) {
 			for _, file := range files {
 				t.Run(strings.TrimPrefix(file, "cases/"), func(t *testing.T) {
+					if strings.HasSuffix(file, "/reducers.test") && strings.Contains(variant.setting, "hq.engine=yarn") {
+						t.Skip("its marks are for one process; jobs have several reducers")
+					}
 					t.Parallel()
 					replay(t, file, variant.setting)
 				})
