@@ -51,14 +51,11 @@ func (d *document) isLines(f formats.File, o options) (bool, error) {
 	if err := d.open(f, o, 0); err != nil {
 		return false, err
 	}
-	for !d.unlined && !d.window.EOF && (d.window.Offset+int64(d.at) < probeBytes || d.passed < 2) {
+	for sound := true; sound && !d.unlined && !d.window.EOF && (d.window.Offset+int64(d.at) < probeBytes || d.passed < 2); d.drop() {
 		if err := d.slide(); err != nil {
 			return false, err
 		}
-		if d.scan() != nil {
-			break
-		}
-		d.drop()
+		sound = d.scan() == nil
 	}
 	return !d.unlined, nil
 }

@@ -31,6 +31,17 @@ func compress(t testing.TB, extension, text string) string {
 	return string(packed)
 }
 
+// expandsFar reports whether text is compressed, and is too much for a fuzzer once it is not.
+func expandsFar(text string) bool {
+	const most = 256 << 10
+	c, _ := codec.ByContent("", []byte(text))
+	if c == nil {
+		return false
+	}
+	expanded, _ := new(codec.Decompressor).Append(c, nil, []byte(text), most)
+	return len(expanded) > most
+}
+
 func TestCompressionIsKnownByContent(t *testing.T) {
 	for _, text := range []string{examples[0].text, `[{"id":1,"name":"Ann","price":1.5},{"id":2,"name":"Bob","price":1234.25}]`} {
 		for _, extension := range signed {

@@ -354,7 +354,7 @@ func FuzzInference(f *testing.F) {
 		f.Add(compress(f, extension, `[{"a":1}]`), uint8(7))
 	}
 	f.Fuzz(func(t *testing.T, text string, size uint8) {
-		if text != "" {
+		if text != "" && !expandsFar(text) {
 			checkAnyText(t, text, max(int64(size), int64(len(text)/64)))
 		}
 	})
