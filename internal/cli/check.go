@@ -29,7 +29,7 @@ func (r *runner) checkWarehouse(ctx context.Context) (unreadable int, err error)
 		return r.writeLine(name + ": " + err.Error())
 	})
 	if err == nil {
-		r.status(fmt.Sprintf("Tried %s: hq cannot read %d.", count(tried, "table"), unreadable))
+		r.status(fmt.Sprintf("Tried %s: %d unreadable.", count(tried, "table"), unreadable))
 	}
 	return unreadable, err
 }

@@ -53,7 +53,7 @@ func TestUnderOtherNames(t *testing.T) {
 		{asHQ, args{"-S", "--outputformat", "json", "-e", "show databases"}, "{\"resultset\":[\n{\"database_name\":\"d\"},\n{\"database_name\":\"default\"}\n]}\n", "", 0},
 		{asHQ, args{"-S", "--outputformat", "table", "-e", "select assert_true(false)"}, "", `FAILED: (?s:.*)`, 1},
 		{asHQ, args{"-S", "--force", "-e", "!connect jdbc:mysql://\nselect 1;\n!close\nselect 2"}, "2\n", `FAILED: the URL must .*\nFAILED: there is no connection.*\n`, 0},
-		{asHQ, args{"check", "bang.sql", "--warehouse"}, "", `Tried 0 tables: hq cannot read 0.\nRead 7 statements in 1 file: 0 refusals, 0 not checked.\n`, 0},
+		{asHQ, args{"check", "bang.sql", "--warehouse"}, "", `Tried 0 tables: 0 unreadable.\nRead 7 statements in 1 file: 0 refusals, 0 not checked.\n`, 0},
 		{asHQ, args{"check", "none"}, "", `FAILED: .*no such file.*\n`, 1},
 		{asHQ, args{"check"}, "", `hq: check needs (?s:.*)`, 2},
 	} {
