@@ -16,10 +16,13 @@ const referenceHead = `# Settings
 
 <!-- Generated from internal/conf/keys.go by: go test ./internal/conf -update -->
 
-Give a setting with ~SET key=value~ or ~--hiveconf key=value~. Any key that is not listed here, such as
-~hive.execution.engine~ or a queue name, can be set and read back and has no effect; an unknown key
-that starts with ~hq.~ is refused. A boolean is ~true~ or ~false~ (also ~on~ or ~off~). A size is a
-number of bytes, or has a unit that is a power of 1,024, as in ~512MB~.
+Give a setting with ~SET key=value~ or ~--hiveconf key=value~. The pages on [clusters](cluster.md),
+[HDFS](hdfs.md#settings), [S3](s3.md#settings), [YARN](yarn.md#settings), [security](security.md) and
+[formats](formats.md) name a few more keys. Any other, such as ~hive.execution.engine~, can be set and read
+back and has no effect; an unknown key that starts with ~hq.~ is refused.
+
+A boolean is ~true~ or ~false~ (also ~on~ or ~off~). A size is a number of bytes,
+or has a unit that is a power of 1,024, as in ~512MB~.
 
 | Key | Type | Default | Meaning |
 |---|---|---|---|
