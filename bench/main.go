@@ -23,6 +23,7 @@ var suites = map[string]func(*options) error{
 	"java":       runJava,
 	"write":      runWrites,
 	"functions":  runFunctions,
+	"statements": runStatements,
 	"startup":    runStartup,
 	"hdfs":       runHDFS,
 	"latency":    runLatency,

@@ -79,7 +79,7 @@ func parseFlags(args, suiteNames []string) (*options, error) {
 	flags.StringVar(&o.jsonFile, "json", "", "write every figure to this `file`")
 	flags.StringVar(&o.markdownFile, "markdown", "", "write tables that sum up the results to this `file`")
 	flags.StringVar(&o.chartFile, "chart", "", "draw the results in this SVG `file`")
-	flags.StringVar(&o.hqCLI, "hq", "hq", "for startup, hq's `program`")
+	flags.StringVar(&o.hqCLI, "hq", "hq", "for the suites that start it, hq's `program`")
 	flags.StringVar(&o.duckdbCLI, "duckdb", "duckdb", "for startup, DuckDB's `program`")
 	flags.StringVar(&o.hiveCLI, "hive", "../conformance/hive/hive", "the `program` that launches Hive")
 	flags.StringVar(&o.python, "python", "python3", "the `program` that has pyarrow and the peers' modules")

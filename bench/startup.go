@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"strings"
 	"time"
@@ -36,8 +35,7 @@ func runStartup(o *options) error {
 
 func startOnce(o *options, command []string, best *figure) error {
 	process := exec.Command(command[0], command[1:]...)
-	// Neither program is to find, or leave, anything in the user's own directories.
-	process.Env = append(os.Environ(), "HOME="+o.scratch, "XDG_DATA_HOME="+o.scratch, "XDG_STATE_HOME="+o.scratch)
+	process.Env = homeIn(o.scratch)
 	start := time.Now()
 	output, err := process.Output()
 	wall := time.Since(start)

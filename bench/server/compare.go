@@ -58,7 +58,7 @@ func compare(s *site) error {
 	for _, r := range all {
 		fmt.Fprintf(&script, "%s\t%d\t%d\t%d\n", r.query, r.fetchSize, r.patience.Milliseconds(), r.checksum)
 	}
-	ours, err := s.time(driver, s.Addr(), s.password, script.String())
+	ours, err := s.time(driver, s.Addr(), s.Password, script.String())
 	if err != nil {
 		return fmt.Errorf("hq: %w", err)
 	}

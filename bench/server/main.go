@@ -4,7 +4,6 @@ package main
 
 import (
 	"bufio"
-	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -12,9 +11,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"hq/internal/hs2"
-	"hq/internal/hs2/auth"
-	"hq/ql"
+	"hq/bench/internal/loopback"
 )
 
 var (
@@ -38,10 +35,10 @@ func main() {
 	}
 }
 
-// A site is a server in this process, with the default login and limits.
+// A site is the server that is measured.
 type site struct {
-	*hs2.Server
-	dir, password string
+	*loopback.Server
+	dir string
 }
 
 func withSite(run func(*site) error) error {
@@ -50,29 +47,11 @@ func withSite(run func(*site) error) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	if err := os.Mkdir(filepath.Join(dir, "data"), 0o755); err != nil {
-		return err
-	}
-	engine, err := ql.Open(map[string]string{
-		"hive.server2.transport.mode": "all", "hive.server2.thrift.port": "0", "hive.server2.thrift.http.port": "0",
-		"hive.server2.webui.port": "0", "hq.server.password.file": filepath.Join(dir, "password"), "hq.server.roots": filepath.Join(dir, "data"),
-		"hive.metastore.warehouse.dir": filepath.Join(dir, "warehouse"), "hive.metastore.uris": "", "fs.defaultFS": "file:///",
-		"hive.log.dir": filepath.Join(dir, "log"),
-	})
+	server, err := loopback.Start(dir)
 	if err != nil {
 		return err
 	}
-	defer engine.Close()
-	s := &site{dir: dir}
-	if s.Server, err = hs2.Start(engine); err != nil {
-		return err
-	}
-	if s.password, err = auth.LocalPassword(engine.Settings()); err == nil {
-		err = run(s)
-	}
-	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
-	defer cancel()
-	return errors.Join(err, s.Shutdown(ctx))
+	return errors.Join(run(&site{server, dir}), server.Close())
 }
 
 // An event is a row of the table events, and follows from its number.
@@ -89,7 +68,7 @@ func eventOf(id int) event {
 
 // writeEvents writes n events as text, and returns the statement that makes a table of them.
 func (s *site) writeEvents(table string, n int) (create string, err error) {
-	dir := filepath.Join(s.dir, "data", table)
+	dir := filepath.Join(s.Data, table)
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", err
 	}
