@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"math"
 	"sync"
 
 	"hq/ops/agg"
@@ -19,6 +20,8 @@ const (
 	patientGroups = 1 << 22
 	// retrialRows is how many rows a worker scatters ungrouped before it tries again.
 	retrialRows = 1 << 21
+	// aloneRowsPerGroup is how much a worker that gets all the rows must reduce them by, or else leave the work to the merge.
+	aloneRowsPerGroup = 16
 )
 
 // A grouping is the groups of an Aggregation whose keys have one form. Each worker aggregates on its
@@ -43,6 +46,7 @@ type groupingParts = partitioned[*aggregateSink]
 type localGrouping struct {
 	*grouping
 	sink    *aggregateSink
+	alone   bool          // it gets all the rows, since their order matters, while there are other workers
 	some    *vector.Batch // scratch, of the input's columns
 	groups  *agg.Groups
 	memory  *mem.Reservation
@@ -62,6 +66,7 @@ func (g *grouping) newLocal(sink *aggregateSink) (*localGrouping, error) {
 	groups, err := g.spec.NewGroups()
 	return &localGrouping{
 		grouping: g, sink: sink, some: vector.NewBatch(g.pageTypes(sink)),
+		alone:  sink.Order() == Ordered && g.env.Workers > 1,
 		groups: groups, memory: g.env.Budget.Reserve(), limit: localGroups,
 	}, err
 }
@@ -77,6 +82,8 @@ func (l *localGrouping) push(b *vector.Batch) error {
 	}
 	n, fits := l.groups.Len(), l.env.mayHold(l.memory, l.groups.Size())
 	switch {
+	case l.alone && n >= trialGroups && l.grouped < aloneRowsPerGroup*n:
+		l.ungrouped = math.MaxInt
 	case l.limit == localGroups && before < trialGroups && l.failsTrial(b.N):
 		if l.grouped < n+n/4 {
 			l.ungrouped = retrialRows
@@ -85,6 +92,9 @@ func (l *localGrouping) push(b *vector.Batch) error {
 		return nil
 	}
 	err := l.scatterGroups()
+	if err == nil && l.ungrouped > 0 {
+		err = l.states.flush() // the later rows of a group must follow its state
+	}
 	if err == nil && !fits {
 		l.memory.Release()
 		l.groups, err = l.spec.NewGroups()
@@ -128,7 +138,7 @@ func (l *localGrouping) scatterGroups() error {
 
 // growIfRepeating lets the worker hold every key if most that it scatters have been scattered before.
 func (l *localGrouping) growIfRepeating() {
-	if l.repeats.mostlyRepeats() {
+	if l.ungrouped <= retrialRows && l.repeats.mostlyRepeats() {
 		l.limit, l.ungrouped = patientGroups, 0
 	}
 }
