@@ -154,7 +154,9 @@ func (v *Vector) AppendRange(src *Vector, from, to int) {
 		for k, kid := range v.Kids {
 			kid.AppendRange(src.Kids[k], from, to)
 		}
-	case layout > types.LayoutBytes:
+	case layout == types.LayoutList:
+		v.Spans = append(mem.Grow(v.Spans, to-from), src.Spans[from:to]...)
+	case layout == types.LayoutUnion:
 		for i := from; i < to; i++ {
 			v.AppendRow(src, i)
 		}
@@ -176,6 +178,7 @@ func (v *Vector) AppendRange(src *Vector, from, to int) {
 			}
 		}
 	}
+	v.copyElems(src.Kids)
 	v.N += to - from
 }
 
@@ -200,7 +203,9 @@ func (v *Vector) AppendRows(src *Vector, rows []uint32) {
 		for k, kid := range v.Kids {
 			kid.AppendRows(src.Kids[k], rows)
 		}
-	case layout > types.LayoutBytes:
+	case layout == types.LayoutList:
+		v.Spans = appendGathered(v.Spans, src.Spans, rows)
+	case layout == types.LayoutUnion:
 		for _, row := range rows {
 			v.AppendRow(src, int(row))
 		}
@@ -222,6 +227,7 @@ func (v *Vector) AppendRows(src *Vector, rows []uint32) {
 			}
 		}
 	}
+	v.copyElems(src.Kids)
 	v.N += len(rows)
 }
 
@@ -230,6 +236,30 @@ func appendGathered[T any](dst, src []T, rows []uint32) []T {
 	dst = mem.Grow(dst, len(rows))[:n+len(rows)]
 	kernel.Gather(dst[n:], src, rows)
 	return dst
+}
+
+// copyElems makes the spans of a list from row N on, which point into kids, point at copies in Kids.
+func (v *Vector) copyElems(kids []*Vector) {
+	if v.Type.Layout() != types.LayoutList {
+		return
+	}
+	rows, at := v.elems[:0], uint32(v.Kids[0].N)
+	for i := v.N; i < len(v.Spans); i++ {
+		span := v.Spans[i]
+		if v.Nulls.Has(i) {
+			span.Len = 0
+		}
+		v.Spans[i] = Span{at + uint32(len(rows)), span.Len}
+		for e := range span.Len {
+			rows = append(rows, span.Off+e)
+		}
+	}
+	for k, kid := range v.Kids {
+		kid.AppendRows(kids[k], rows)
+	}
+	if cap(rows) <= 16*BatchRows { // a long list is not worth keeping
+		v.elems = rows
+	}
 }
 
 // ShortBytes is the length up to which a string is copied as one block of that size, with no call.

@@ -51,6 +51,7 @@ type Vector struct {
 	lent    bool // Data and Kids are another's, and ours wait in ownData and ownKids
 	ownData []byte
 	ownKids []*Vector
+	elems   []uint32 // scratch
 }
 
 var lastBaseID atomic.Uint64
