@@ -33,6 +33,12 @@ type Cutter interface {
 	CanCut(file string) bool
 }
 
+// A FieldFormat is a Format whose readers obey ReadOptions.Fields.
+type FieldFormat interface {
+	Format
+	ReadsFields()
+}
+
 // A Resolver is a Format whose SerDe has the last word on the columns of a table.
 type Resolver interface {
 	Format
@@ -82,11 +88,22 @@ type ReadOptions struct {
 	Storage *Storage
 	// Columns are the positions in Storage.Columns of the columns of each batch. There may be none.
 	Columns []int
+	// Fields narrows the first of Columns, each to a field of its struct, a field of that, and so on, by
+	// their positions. The batch then has the field alone. Only a FieldFormat gets any but nil.
+	Fields [][]int
 	// Outputs is how many of Columns, from the first, the caller uses if the reader applies every
 	// filter. The rest serve only the filters, and such a reader may leave them unfilled.
 	Outputs int
 	// Filters belong to this reader alone. The caller applies them unless the reader is an ExactFilterer.
 	Filters []Filter
+}
+
+// Field returns the positions to which column i of each batch is narrowed, or nil.
+func (o *ReadOptions) Field(i int) []int {
+	if i < len(o.Fields) {
+		return o.Fields[i]
+	}
+	return nil
 }
 
 // A Reader reads pieces of files. It belongs to one worker, and keeps its buffers from file to file.

@@ -22,6 +22,7 @@ type layout struct {
 
 	// The batches of the format's reader.
 	columns []int        // as in formats.ReadOptions
+	fields  [][]int      // likewise
 	outputs int          // likewise
 	refs    []*expr.Expr // parallel to columns, with the file's types
 	targets []int        // parallel to columns: positions in Spec.Columns
@@ -102,6 +103,8 @@ func (l *layout) fileType(column Column) *types.Type {
 	switch {
 	case column.Origin == BlockOffset:
 		return types.BigInt
+	case column.Field != nil:
+		return column.Ref.Type
 	case column.Origin == FromFile && column.Index < len(l.storage.Columns):
 		return l.storage.Columns[column.Index].Type
 	}
@@ -117,7 +120,7 @@ func (l *layout) read(c int, column Column) {
 	if column.Origin == BlockOffset {
 		position = formats.OffsetColumn
 	}
-	l.columns, l.targets = append(l.columns, position), append(l.targets, c)
+	l.columns, l.fields, l.targets = append(l.columns, position), append(l.fields, column.Field), append(l.targets, c)
 	l.refs = append(l.refs, expr.Column(column.Ref.ID, column.Ref.Name, t))
 }
 

@@ -65,7 +65,7 @@ func newLayoutReader(scan *Scan, l *layout) (_ *layoutReader, err error) {
 	r.passed = *vector.NewBatch(expr.Types(refs[:spec.Outputs]))
 	r.out.Cols = r.all.Cols[:spec.Outputs]
 
-	options := &formats.ReadOptions{Env: scan.formatEnv, Storage: l.storage, Columns: l.columns, Outputs: l.outputs}
+	options := &formats.ReadOptions{Env: scan.formatEnv, Storage: l.storage, Columns: l.columns, Fields: l.fields, Outputs: l.outputs}
 	for _, condition := range l.pushed {
 		filter, err := eval.NewFilter(env, l.refs, condition)
 		if err != nil {

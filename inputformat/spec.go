@@ -39,6 +39,7 @@ type Column struct {
 	Ref    *expr.Expr // its ID, name and type in the table
 	Origin Origin
 	Index  int
+	Field  []int // if not nil, it is that field within the column at Index: see ReadsFields and formats.ReadOptions
 }
 
 // A Part is a directory of files that share a layout and partition values.

@@ -57,6 +57,8 @@ type Join struct {
 	rows  *vector.Batch // the build side's Columns, and at the end a row of NULLs
 	ids   []uint64      // a BaseID for each
 	index *hashtable.Index
+
+	search search // or nil
 }
 
 type buildChunk struct {
@@ -143,6 +145,9 @@ func (j *Join) Seal() error {
 	if j.index, err = hashtable.NewIndex(j.keys, all.N, j.NullSafe, j.env.Parallel); err != nil {
 		return err
 	}
+	if j.search, err = j.newSearch(); err != nil {
+		return err
+	}
 	for _, col := range j.rows.Cols {
 		if j.Probe.Alone == UnmatchedRows {
 			col.AppendNull()
@@ -150,7 +155,11 @@ func (j *Join) Seal() error {
 		j.ids = append(j.ids, vector.NewBaseID())
 	}
 	// The memory is in use whatever the budget says, and is less than was reserved a moment ago.
-	j.memory.TryResize(all.Size() + j.index.Size())
+	size := all.Size() + j.index.Size()
+	if j.search != nil {
+		size += j.search.size()
+	}
+	j.memory.TryResize(size)
 	return nil
 }
 

@@ -22,13 +22,16 @@ func (side probeSide) Start(next Push) (Push, error) {
 }
 
 func (j *Join) newProber(next Push) (_ *prober, err error) {
-	p := &prober{Join: j, next: next, finder: j.index.NewProber(), out: j.newPairs(j.Output)}
+	p := &prober{Join: j, next: next, keys: j.index.NewProber(), out: j.newPairs(j.Output)}
 	if j.Cond != nil {
 		columns := expr.Columns(j.Cond)
 		p.tested = j.newPairs(columns)
 		if p.cond, err = eval.NewFilter(j.env.Call, columns, j.Cond); err != nil {
 			return nil, err
 		}
+	}
+	if j.search != nil {
+		p.finder = j.search.newFinder()
 	}
 	if j.Build.Alone != NoRows {
 		p.buildMatched.Clear(j.rows.N)
@@ -43,7 +46,8 @@ func (j *Join) newProber(next Push) (_ *prober, err error) {
 type prober struct {
 	*Join
 	next        Push
-	finder      *hashtable.Prober
+	keys        *hashtable.Prober
+	finder      finder // or nil
 	cond        *eval.Filter
 	tested, out *pairs
 	partial     bool // more of the build side is to come, so no row can be called alone yet
@@ -68,10 +72,17 @@ func (r *rowPairs) truncate(n int) { r.probe, r.build = r.probe[:n], r.build[:n]
 // push joins a batch. Its rows that have matched before are in probeMatched.
 func (p *prober) push(b *vector.Batch) error {
 	p.batch, p.settled, p.first = b, 0, vector.Resized(p.first, b.N)
-	p.finder.First(b.Cols[:len(p.Keys)], p.first)
-	if p.index.Next == nil || !p.Pairs && p.Cond == nil && p.Build.Alone == NoRows {
+	p.keys.First(b.Cols[:len(p.Keys)], p.first)
+	var err error
+	switch {
+	case p.finder != nil:
+		err = p.pairWithFound()
+	case p.index.Next == nil || !p.Pairs && p.Cond == nil && p.Build.Alone == NoRows:
 		p.pairWithFirst()
-	} else if err := p.pairWithAll(); err != nil {
+	default:
+		err = p.pairWithAll()
+	}
+	if err != nil {
 		return err
 	}
 	if err := p.flush(b.N); err != nil || p.Pairs || p.partial {
@@ -109,12 +120,41 @@ func (p *prober) pairWithAll() error {
 			if err := p.flush(i); err != nil {
 				return err
 			}
-			if !p.Pairs && p.Build.Alone == NoRows && p.probeMatched.Has(i) {
+			if p.isDecided(i) {
 				break
 			}
 		}
 	}
 	return nil
+}
+
+func (p *prober) pairWithFound() error {
+	p.finder.load(p.batch.Cols[len(p.Keys):], p.batch.N)
+	c := &p.candidates
+	for i, first := range p.first {
+		if first == hashtable.Absent {
+			continue
+		}
+		p.finder.seek(i, first)
+		for more := true; more && !p.isDecided(i); {
+			c.build = p.finder.next(c.build)
+			for more = len(c.build)-len(c.probe) == foundAtOnce; len(c.probe) < len(c.build); {
+				c.probe = append(c.probe, uint32(i))
+			}
+			if len(c.probe) < p.env.BatchRows {
+				continue
+			}
+			if err := p.flush(i); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// isDecided reports whether further matches of a probing row would change nothing.
+func (p *prober) isDecided(row int) bool {
+	return !p.Pairs && p.Build.Alone == NoRows && p.probeMatched.Has(row)
 }
 
 // flush tests the candidates, and yields those that match. No row before complete has any more to come.

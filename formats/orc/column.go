@@ -55,7 +55,7 @@ func (c *column) start(s *stripe) error {
 	if err := c.root.each(func(n *node) error { return n.start(s) }); err != nil {
 		return c.blame(s, err)
 	}
-	c.blooms.start(c.root)
+	c.blooms.start(c.root.leaf())
 	return nil
 }
 

@@ -29,7 +29,7 @@ func newNestedDecoder(to *types.Type, kids []*node) decoder {
 	p := parent{kids: kids, held: make([]*vector.Vector, len(kids)), out: vector.New(to)}
 	switch to.Kind {
 	case types.KindStruct:
-		return &structDecoder{p}
+		return &structDecoder{parent: p}
 	case types.KindUnion:
 		return &unionDecoder{parent: p, counts: make([]int, len(kids))}
 	}
@@ -47,10 +47,24 @@ func (p *parent) readKids(n int) (err error) {
 	return err
 }
 
-type structDecoder struct{ parent }
+// streamless is part of a decoder that has no streams of its own.
+type streamless struct{}
 
-func (*structDecoder) start(*stripe, *layout) error { return nil }
-func (*structDecoder) seek(*positions) error        { return nil }
+func (streamless) start(*stripe, *layout) error { return nil }
+func (streamless) seek(*positions) error        { return nil }
+
+// A fieldDecoder reads a struct as one of its fields.
+type fieldDecoder struct {
+	streamless
+	field *node
+}
+
+func (d fieldDecoder) read(n int) (*vector.Vector, error) { return d.field.read(n) }
+
+type structDecoder struct {
+	streamless
+	parent
+}
 
 func (d *structDecoder) read(n int) (*vector.Vector, error) {
 	d.out.Resize(n)

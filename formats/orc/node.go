@@ -43,7 +43,7 @@ type node struct {
 
 // bind returns the node that reads an element, which may be nil, as a type.
 func bind(e *element, to *types.Type, times *timeRules) (*node, error) {
-	n := &node{element: e, to: to, converted: vector.New(to), spread: vector.New(to), flat: vector.New(to)}
+	n := newNode(e, to)
 	switch {
 	case e == nil:
 		return n, nil
@@ -56,6 +56,39 @@ func bind(e *element, to *types.Type, times *timeRules) (*node, error) {
 	}
 	n.values, n.cast, n.scratch = newDecoder(e, natural, times), cast, vector.New(natural)
 	return n, nil
+}
+
+// bindField is bind for the field at a path within the type. Its structs become nodes that only add their NULLs.
+func bindField(e *element, to *types.Type, path []int, times *timeRules) (*node, error) {
+	if len(path) == 0 {
+		return bind(e, to, times)
+	}
+	var stored *element
+	if e != nil {
+		if e.typ.Kind != types.KindStruct {
+			return nil, mismatch(e, to)
+		}
+		stored = e.named(to.Names[path[0]])
+	}
+	kid, err := bindField(stored, to.Elems[path[0]], path[1:], times)
+	if err != nil || kid.element == nil {
+		return kid, err
+	}
+	n := newNode(e, kid.to)
+	n.kids, n.values = []*node{kid}, fieldDecoder{field: kid}
+	return n, nil
+}
+
+func newNode(e *element, to *types.Type) *node {
+	return &node{element: e, to: to, converted: vector.New(to), spread: vector.New(to), flat: vector.New(to)}
+}
+
+// leaf returns the node that has the values which n gives.
+func (n *node) leaf() *node {
+	if d, ok := n.values.(fieldDecoder); ok {
+		return d.field.leaf()
+	}
+	return n
 }
 
 func mismatch(e *element, to *types.Type) error {

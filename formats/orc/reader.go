@@ -19,6 +19,9 @@ import (
 // Format is ORC. It is a formats.WritableFormat, and its readers filter exactly.
 type Format struct{}
 
+// ReadsFields implements formats.FieldFormat.
+func (Format) ReadsFields() {}
+
 // NewReader returns a reader for one worker.
 func (Format) NewReader(options *formats.ReadOptions) (formats.Reader, error) {
 	return newReader(options), nil
@@ -129,8 +132,8 @@ func (r *reader) bind() error {
 	if err != nil {
 		return err
 	}
-	for _, position := range r.options.Columns {
-		c, err := r.bindColumn(position, elements, events)
+	for i, position := range r.options.Columns {
+		c, err := r.bindColumn(position, r.options.Field(i), elements, events)
 		if err != nil {
 			return err
 		}
@@ -142,7 +145,7 @@ func (r *reader) bind() error {
 	return nil
 }
 
-func (r *reader) bindColumn(position int, elements []*element, events *element) (*column, error) {
+func (r *reader) bindColumn(position int, field []int, elements []*element, events *element) (*column, error) {
 	switch {
 	case position == formats.OffsetColumn:
 		return offsetColumn(), nil
@@ -150,7 +153,7 @@ func (r *reader) bindColumn(position int, elements []*element, events *element) 
 		return r.eventColumn(events, position)
 	}
 	declared := r.options.Storage.Columns[position]
-	n, err := bind(elements[position], declared.Type, &r.times)
+	n, err := bindField(elements[position], declared.Type, field, &r.times)
 	if err != nil {
 		return nil, fmt.Errorf("column %s: %w", declared.Name, err)
 	}

@@ -65,7 +65,7 @@ func (r *reader) stripeMayMatch(stripe int) (may bool, err error) {
 		if len(r.statistics) != len(r.file.types) {
 			return formats.Statistics{}, nil
 		}
-		return r.interpret(c.root, r.statistics[c.root.element.id]), nil
+		return r.interpret(c.root.leaf(), r.statistics[c.root.leaf().element.id]), nil
 	})
 }
 
@@ -95,7 +95,7 @@ func (r *reader) loadIndexes() (indexed bool, err error) {
 	for _, s := range r.stages {
 		for _, i := range s.columns {
 			if c := r.columns[i]; c.constant == nil && (r.stripe.groups() > 1 || c.blooms.usable) {
-				found, err := c.root.index.load(&r.stripe)
+				found, err := c.root.leaf().index.load(&r.stripe)
 				if err != nil {
 					return false, c.blame(&r.stripe, err)
 				}
@@ -108,13 +108,13 @@ func (r *reader) loadIndexes() (indexed bool, err error) {
 
 func (r *reader) groupMayMatch(group int) (bool, error) {
 	return r.mayMatch(func(c *column) (stats formats.Statistics, err error) {
-		if found, err := c.root.index.load(&r.stripe); !found {
+		if found, err := c.root.leaf().index.load(&r.stripe); !found {
 			return stats, c.blame(&r.stripe, err)
 		}
 		var p parser
-		for f := range p.fields(c.root.index.entries[group]) {
+		for f := range p.fields(c.root.leaf().index.entries[group]) {
 			if f.number == entryStatistics {
-				stats = r.interpret(c.root, f.bytes)
+				stats = r.interpret(c.root.leaf(), f.bytes)
 			}
 		}
 		if c.blooms.usable {
@@ -132,6 +132,8 @@ func (r *reader) mayMatch(stored func(*column) (formats.Statistics, error)) (may
 				s.stats[i] = formats.Statistics{AllNull: c.root != nil}
 			} else if s.stats[i], err = stored(c); err != nil {
 				return false, err
+			} else if c.root != c.root.leaf() { // a field's statistics leave out the rows in which its struct is NULL
+				s.stats[i].NoNulls = false
 			}
 		}
 		if !s.filter.MayMatch(s.stats) {

@@ -23,8 +23,17 @@ func mismatch(e *element, t *types.Type) error {
 	return fmt.Errorf("column %s is %s in the file, which cannot be read as %s", e.path, e.describe(), t)
 }
 
-func (b *binder) column(name string, position int, t *types.Type) (column, error) {
-	e := b.schema.root.field(name, position, b.byPosition)
+// column binds a column of type t, or else the field at a path within it, to an element that may be nil.
+func (b *binder) column(e *element, t *types.Type, path []int) (column, error) {
+	for _, position := range path {
+		if e != nil {
+			if !e.isGroup() || e.repeated || e.isCollection() {
+				return nil, mismatch(e, t)
+			}
+			e = e.field(t.Names[position], position, b.byPosition)
+		}
+		t = t.Elems[position]
+	}
 	if e == nil {
 		return absentColumn(t), nil
 	}

@@ -11,7 +11,6 @@ import (
 	"hq/formats/columnar"
 	"hq/vector"
 	"hq/vector/kernel"
-	"hq/vector/types"
 )
 
 var errLevel = errors.New("a level is beyond the schema's")
@@ -279,7 +278,7 @@ func (l *leaf) startValues(data []byte) (err error) {
 	return err
 }
 
-// readRows decodes n rows, from the given one on, that lie in the open page of a column that is not nested.
+// readRows decodes n rows, from the given one on, that lie in the open page of a leaf that does not repeat.
 func (l *leaf) readRows(row int64, n int) error {
 	if !l.loaded {
 		if err := l.load(); err != nil {
@@ -306,10 +305,15 @@ func (l *leaf) readNulls(n int) error {
 	switch {
 	case l.field.def == 0:
 		return nil
-	case l.defs.repeats(1, n):
+	case l.defs.repeats(l.field.def, n):
 		return l.defs.skip(n)
+	case l.field.def == 1:
+		return l.defs.readZeros(&l.nulls, n)
 	}
-	return l.defs.readZeros(&l.nulls, n)
+	l.dense = vector.Resized(l.dense, n) // a field is NULL at any level below its own
+	err := readLevels(&l.defs, l.dense, l.field.def)
+	l.markNulls(l.dense, 0)
+	return err
 }
 
 func (l *leaf) skipValues(n int) error {
@@ -370,24 +374,24 @@ func (l *leaf) decodeCodes(n, present int) error {
 
 // appendDecoded appends copies of the rows that decode gave.
 func (l *leaf) appendDecoded(dst *vector.Vector) error {
-	if dst.Type.Layout() == types.LayoutBytes && len(dst.Data)+l.decodedBytes() > columnar.MaxBatchBytes {
-		return columnar.ErrBatchSize
-	}
-	if l.plain != nil {
-		dst.AppendRange(l.plain, 0, l.plain.N)
-	} else {
+	switch room := columnar.MaxBatchBytes - len(dst.Data); {
+	case l.plain == nil && !l.dictionary.exceeds(l.rowCodes, room):
 		dst.AppendRows(l.dictionary.base, l.rowCodes)
+	case l.plain != nil && len(l.plain.Data) <= room:
+		dst.AppendRange(l.plain, 0, l.plain.N)
+	default:
+		return columnar.ErrBatchSize
 	}
 	return nil
 }
 
-func (l *leaf) decodedBytes() int {
-	if l.plain != nil {
-		return len(l.plain.Data)
+// exceeds reports whether the strings of some codes have more than so many bytes in all.
+func (d *dictionary) exceeds(codes []uint32, room int) bool {
+	if len(d.base.Data)*len(codes) <= room {
+		return false
 	}
-	total := 0
-	for _, code := range l.rowCodes {
-		total += int(l.dictionary.base.Spans[code].Len)
+	for _, code := range codes {
+		room -= int(d.base.Spans[code].Len)
 	}
-	return total
+	return room < 0
 }

@@ -131,6 +131,7 @@ type nestedLeaf struct {
 	row, rows            int64    // the row that starts at the next entry; those of the row group
 	pending, repBuf      []uint32 // repetition levels that are decoded, but whose entries are not taken yet
 	repLevels, defLevels []uint32 // of the window
+	heldCodes            []uint32 // of the window, as long as it has only codes
 }
 
 func (l *nestedLeaf) readRows(row int64, n int) error {
@@ -142,7 +143,11 @@ func (l *nestedLeaf) readRows(row int64, n int) error {
 			return err
 		}
 	}
-	return l.advance(int64(n), true)
+	l.heldCodes = l.heldCodes[:0]
+	if err := l.advance(int64(n), true); err != nil {
+		return err
+	}
+	return l.lookUp(l.out.Gather)
 }
 
 // skipPages passes, unloaded, the pages whose headers show that they end before a row.
@@ -244,23 +249,47 @@ func (l *nestedLeaf) take(n int, keep bool) error {
 	}
 	l.repLevels, l.defLevels = append(l.repLevels, l.pending[:n]...), slices.Grow(l.defLevels, n)[:at+n]
 	l.pending, l.position = l.pending[n:], l.position+int64(n)
+	complete := l.field.def == 0 || l.defs.repeats(l.field.def, n)
 	if err := readLevels(&l.defs, l.defLevels[at:], l.field.def); err != nil || l.out == nil {
 		return err
 	}
-	slots := l.findNulls(l.defLevels[at:])
+	slots := n
+	if l.nulls = l.nulls[:0]; !complete {
+		slots = l.markNulls(l.defLevels[at:], l.slotDef)
+	}
 	if !keep {
 		return l.skipValues(slots - l.nulls.Count())
 	}
 	if err := l.decode(slots); err != nil {
 		return err
 	}
+	if l.plain == nil && l.out.N == 0 {
+		l.heldCodes = append(l.heldCodes, l.rowCodes...)
+		return nil
+	}
+	if err := l.lookUp(l.out.AppendRows); err != nil {
+		return err
+	}
 	return l.appendDecoded(l.out)
 }
 
-// findNulls sets l.nulls from definition levels, and returns how many of them stand for rows of l.out.
-func (l *nestedLeaf) findNulls(defs []uint32) int {
+// lookUp gives l.out the values of the codes that are held, by copying or by borrowing them.
+func (l *nestedLeaf) lookUp(add func(*vector.Vector, []uint32)) error {
+	codes := l.heldCodes
+	if l.heldCodes = codes[:0]; len(codes) == 0 {
+		return nil
+	}
+	if l.dictionary.exceeds(codes, columnar.MaxBatchBytes) {
+		return columnar.ErrBatchSize
+	}
+	add(l.dictionary.base, codes)
+	return nil
+}
+
+// markNulls sets l.nulls from definition levels, and returns how many of them are rows: those from slotDef on.
+func (l *leaf) markNulls(defs []uint32, slotDef uint32) int {
 	l.nulls.Clear(len(defs))
-	slots, nulls, slot, present := 0, l.nulls, level{def: l.slotDef}, level{def: l.field.def}
+	slots, nulls, slot, present := 0, l.nulls, level{def: slotDef}, level{def: l.field.def}
 	for _, def := range defs {
 		isSlot := slot.count(0, def)
 		if isSlot > present.count(0, def) {

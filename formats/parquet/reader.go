@@ -19,6 +19,9 @@ import (
 // Format is Parquet. It is a formats.WritableFormat, and its readers filter exactly.
 type Format struct{}
 
+// ReadsFields implements formats.FieldFormat.
+func (Format) ReadsFields() {}
+
 // NewReader returns a reader for one worker.
 func (Format) NewReader(options *formats.ReadOptions) (formats.Reader, error) {
 	r := &reader{options: options, settings: readTimeSettings(options.Env)}
@@ -28,6 +31,9 @@ func (Format) NewReader(options *formats.ReadOptions) (formats.Reader, error) {
 		t := types.BigInt
 		if position != formats.OffsetColumn {
 			t = options.Storage.Columns[position].Type
+		}
+		for _, field := range options.Field(i) {
+			t = t.Elems[field]
 		}
 		r.out.Batch.Cols[i] = vector.New(t)
 	}
@@ -143,7 +149,8 @@ func (r *reader) bind(times timeRules) error {
 			continue
 		}
 		declared := r.options.Storage.Columns[position]
-		if r.columns[i], err = b.column(declared.Name, position, declared.Type); err != nil {
+		stored := schema.root.field(declared.Name, position, r.byPosition)
+		if r.columns[i], err = b.column(stored, declared.Type, r.options.Field(i)); err != nil {
 			return err
 		}
 	}

@@ -130,3 +130,28 @@ func TestExtremes(t *testing.T) {
 		})
 	}
 }
+
+func TestTotalsOfPartitionsAreJoined(t *testing.T) {
+	w := newStar(t)
+	w.run("CREATE TABLE big STORED AS PARQUET AS SELECT nullif(s, 0) AS s, v * 50 + id AS v FROM fact, mid WHERE id < 30")
+	w.wantRewrites([][2]string{
+		{"SELECT v, sum(v) OVER (PARTITION BY s, 1), count(DISTINCT v) OVER (PARTITION BY s, 1) FROM big", "inner1(big<s, v>, aggregate(big<s, v>))"},
+		{"SELECT max(v) OVER () - v FROM big", "inner0(big<v>, aggregate(big<v>!))"},
+		{"SELECT count(*) OVER (PARTITION BY v) FROM big WHERE s = 1", "window(big<v>{(s = 1)})"},
+		{"SELECT max(n) FROM (SELECT count(*) OVER (PARTITION BY s ROWS 1 PRECEDING) n FROM big) t", "aggregate(window(big<s>))"},
+		{"SELECT sum(v) OVER (PARTITION BY s) FROM fact", "window(fact<s, v>)"},
+	})
+}
+
+func TestSidesOfAConditionAreComputedOnce(t *testing.T) {
+	w := newStar(t)
+	const query = "SELECT v, id FROM fact JOIN mid ON v * 2 BETWEEN id AND id + k"
+	w.wantRewrites([][2]string{{query, "inner0+(fact<v>, mid<id, k>)"}})
+	p, err := w.tryPlan(query)
+	must(t, err)
+	plan.Walk(p.Roots, func(n *plan.Node) {
+		if op, ok := n.Op.(*plan.Join); ok && op.Cond.Any(func(e *expr.Expr) bool { return e.Is("*") || e.Is("+") }) {
+			t.Errorf("each pair computes %s", op.Cond)
+		}
+	})
+}
