@@ -32,6 +32,7 @@ var clientKeys = []interface{ Name() string }{
 	DefaultFileFormat, DynamicPartition, DynamicPartitionMode, MaxDynamicPartitions, CompressOutput, OutputCodec,
 	OutputCompressionType, AvroCodec, ParquetCompression, ORCCompression, MsckPathValidation, LegacyCreate,
 	CheckColumnChanges, DropIgnoresMissing, CheckFileFormat, StatsAutogather, LockWait, QueryTimeout,
+	DefaultManagedFormat, RCFileSerDe, DefaultTableProperties, PurgeExternal, InsertIntoExternal, ErrorOnEmptyPartition, OutputExtension,
 
 	Queue, Reducers, MaxReducers, BytesPerReducer, AutoConvertJoin, SmallTableBytes, ParallelJobs, // ql/yarn bounds these
 }
@@ -59,7 +60,7 @@ func starts(name string, prefixes []string) bool {
 }
 
 func clientMaySet(name string) bool {
-	return listed(clientKeys, name) || find(name) == nil && starts(name, formatPrefixes)
+	return listed(clientKeys, name) || listed(fixedKeys, name) || find(name) == nil && starts(name, formatPrefixes)
 }
 
 // Confine makes s, and its clones, the settings of a client of the server: Set then takes only clientKeys.

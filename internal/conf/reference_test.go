@@ -14,7 +14,7 @@ var update = flag.Bool("update", false, "rewrite docs/settings.md")
 
 const referenceHead = `# Settings
 
-<!-- Generated from internal/conf/keys.go by: go test ./internal/conf -update -->
+<!-- Generated from internal/conf/keys*.go by: go test ./internal/conf -update -->
 
 Give a setting with ~SET key=value~ or ~--hiveconf key=value~. The pages on [clusters](cluster.md),
 [HDFS](hdfs.md#settings), [S3](s3.md#settings), [YARN](yarn.md#settings), [security](security.md) and

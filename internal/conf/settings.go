@@ -1,6 +1,6 @@
 // Package conf holds the settings of a session.
 //
-// The settings that hq obeys are declared once, in keys.go, as typed keys:
+// The settings that hq obeys are declared once, as typed keys:
 //
 //	if conf.PrintHeader.Get(settings) { ... }
 //

@@ -180,7 +180,7 @@ func (s *Settings) UseSite(site *Site) error {
 			return fault.Errorf(fault.Environment, "%s: the value of %s holds a secret, and hq would show it", p.file, d.name)
 		}
 		if err := d.check(strings.TrimSpace(p.value)); err != nil {
-			return fault.Errorf(fault.Environment, "%s: invalid value '%s' for %s: %w", p.file, p.value, d.name, err)
+			return fault.Errorf(fault.Environment, "%s: invalid value '%s' for %[3]s: %[4]w. Correct it, or override it with --hiveconf %[3]s=VALUE", p.file, p.value, d.name, err)
 		}
 	}
 	s.site = site
