@@ -109,7 +109,7 @@ func (d *driver) makeLasting(resources []parse.Resource) error {
 			return err
 		}
 		if defaultFS := conf.DefaultFS.Get(d.settings); vfs.IsLocal(location) && defaultFS != "" && !vfs.IsLocal(defaultFS) {
-			return fault.Errorf(fault.Semantic, "Hive warehouse is non-local, but %s specifies file on local filesystem", r.Location)
+			return fault.Errorf(fault.Semantic, "Hive warehouse is non-local, but %s specifies file on local filesystem; copy it to %s, or make the function TEMPORARY", r.Location, defaultFS)
 		}
 		resources[i].Location = resource{location: location}.shown()
 	}

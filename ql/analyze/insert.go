@@ -1,11 +1,14 @@
 package analyze
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"hq/formats"
+	"hq/internal/conf"
 	"hq/internal/fault"
 	"hq/ops/udf/builtin"
 	"hq/ql/analyze/algebra"
@@ -99,11 +102,11 @@ func (a *analyzer) newTarget(branch *parse.InsertBranch, s site) (*target, error
 	if err != nil {
 		return nil, err
 	}
-	if table.IsView() {
-		return nil, errorAt(written.Name, "A view cannot be used as target table for LOAD or INSERT: '%s'", written.Name)
+	if table.Type == catalog.External && !conf.InsertIntoExternal.Get(a.Call.Settings) {
+		return nil, errorAt(written.Name, "Inserting into a external table is not allowed %s, since %s is false", table.FullName(), conf.InsertIntoExternal.Name())
 	}
 	t := &target{analyzer: a, at: written.Name, table: table}
-	if err = table.CheckPlain(); err == nil {
+	if err = table.CheckWritable(); err == nil {
 		t.static, err = table.StaticValues(written.Partition, a.Call.Settings)
 	}
 	if err != nil {
@@ -292,7 +295,7 @@ func (t *target) enforce(rows *plan.Node) (*plan.Node, error) {
 			tests = append(tests, test)
 		}
 		for _, test := range tests {
-			message := fmt.Sprintf("Either CHECK or NOT NULL constraint violated! (%s %s on %v)", c.Kind, c.Name, c.Columns)
+			message := fmt.Sprintf("Either CHECK or NOT NULL constraint violated! (%s %s: %s)", c.Kind, c.Name, cmp.Or(c.Expr, strings.Join(c.Columns, ", ")))
 			check, err := t.resolve(t.at, "enforce_constraint", test, algebra.Text(message))
 			if err != nil {
 				return nil, err

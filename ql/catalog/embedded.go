@@ -115,7 +115,7 @@ func (c *Embedded) prepare(ctx context.Context, db *sql.DB) error {
 		}
 	}
 	if version != formatVersion {
-		return fmt.Errorf("its format is version %d, and this hq knows only version %d", version, formatVersion)
+		return fmt.Errorf("its format is version %d, and this hq knows only version %d; use the hq that wrote it", version, formatVersion)
 	}
 	return nil
 }
@@ -139,6 +139,9 @@ func (c *Embedded) run(ctx context.Context, options *sql.TxOptions, work func(st
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	if s, ok := ctx.Value(transactionKey{c}).(store); ok {
+		return work(s)
+	}
 	db, err := c.open(ctx)
 	if err == nil {
 		// A transaction is short, and one that is cancelled as it commits would have no known outcome.
@@ -152,6 +155,14 @@ func (c *Embedded) run(ctx context.Context, options *sql.TxOptions, work func(st
 
 func (c *Embedded) write(ctx context.Context, work func(store) error) error {
 	return c.run(ctx, nil, work)
+}
+
+type transactionKey struct{ catalog *Embedded }
+
+// Atomically makes one transaction of the calls that work makes with the context that it is given.
+// Any other call waits until work has returned.
+func (c *Embedded) Atomically(ctx context.Context, work func(context.Context) error) error {
+	return c.write(ctx, func(s store) error { return work(context.WithValue(ctx, transactionKey{c}, s)) })
 }
 
 func read[T any](ctx context.Context, c *Embedded, work func(store) (T, error)) (result T, err error) {

@@ -239,6 +239,9 @@ func (t *Table) CheckPlain() error {
 
 // CheckWritable refuses a table whose files hq cannot change.
 func (t *Table) CheckWritable() error {
+	if t.IsView() {
+		return fault.Errorf(fault.Semantic, "A view cannot be used as target table for LOAD or INSERT: %s", t.FullName())
+	}
 	if err := t.CheckPlain(); err != nil || t.Unwritable == "" {
 		return err
 	}

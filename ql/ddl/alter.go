@@ -128,7 +128,7 @@ func (a *alteration) alterStorage(s *formats.Storage) (handled bool, err error) 
 			delete(s.Properties, key)
 		}
 	case *parse.SetFileFormat:
-		err = write.SetFileFormat(s, a.Formats, &action.Format)
+		err = write.SetFileFormat(s, a, &action.Format)
 		s.SerDe = cmp.Or(action.SerDe, s.SerDe)
 	case *parse.SetBuckets:
 		if action.Buckets != nil {
@@ -259,7 +259,7 @@ func (a *alteration) rename(to parse.TableName) error {
 		return refuse(to, "the table cannot move from %s to another file system", old.Location)
 	}
 	if err := a.tx.Move(a.ctx, old.Location, moved); errors.Is(err, write.ErrProtected) {
-		a.warnf("the directory of %s keeps its name, since another table lies in it", old.FullName())
+		a.Warnf("the directory of %s keeps its name, since another table lies in it", old.FullName())
 		return nil
 	} else if err != nil {
 		return err

@@ -61,7 +61,7 @@ func (r *runner) newTable(name parse.TableName, temporary bool) (*catalog.Table,
 
 // declare fills in all that the statement says, apart from what depends on the columns.
 func (r *runner) declare(t *catalog.Table, s *parse.CreateTable) (err error) {
-	if t.Storage, err = write.NewStorage(r.Formats, s.RowFormat, s.FileFormat, conf.DefaultFileFormat.Get(r.Call.Settings)); err != nil {
+	if t.Storage, err = write.NewStorage(r, s.RowFormat, s.FileFormat, r.defaultFormat(s)); err != nil {
 		return err
 	}
 	if err := r.checkSerDe(s, t.Storage); err != nil {
@@ -79,6 +79,7 @@ func (r *runner) declare(t *catalog.Table, s *parse.CreateTable) (err error) {
 	if s.Comment != "" {
 		t.Properties[catalog.CommentProperty] = s.Comment
 	}
+	r.addDefaultProperties(t, s)
 	setAll(t.Properties, s.Properties)
 	if s.Transactional || t.Flag(catalog.TransactionalProperty) {
 		return refuse(s, "transactional (ACID) tables are not supported")
@@ -96,6 +97,26 @@ func (r *runner) declare(t *catalog.Table, s *parse.CreateTable) (err error) {
 	return r.place(t, s.Location)
 }
 
+// defaultFormat follows StorageFormat.fillDefaultStorageFormat.
+func (r *runner) defaultFormat(s *parse.CreateTable) string {
+	if managed := conf.DefaultManagedFormat.Get(r.Call.Settings); managed != "none" && !s.External {
+		return managed
+	}
+	return conf.DefaultFileFormat.Get(r.Call.Settings)
+}
+
+// addDefaultProperties follows SemanticAnalyzer.validateAndAddDefaultProperties.
+func (r *runner) addDefaultProperties(t *catalog.Table, s *parse.CreateTable) {
+	if s.External && conf.PurgeExternal.Get(r.Call.Settings) && s.LikeFile == nil { // a table of a path never owns its files
+		t.Properties[catalog.PurgeProperty] = "true"
+	}
+	for pair := range strings.SplitSeq(conf.DefaultTableProperties.Get(r.Call.Settings), ",") {
+		if key, value, ok := strings.Cut(pair, "="); ok {
+			t.Properties[key] = value
+		}
+	}
+}
+
 // checkSerDe refuses a class that Hive could not have loaded either, which is most likely misspelt.
 // Others can be declared even if hq cannot read them.
 func (r *runner) checkSerDe(at parse.Node, s *formats.Storage) error {
@@ -103,7 +124,7 @@ func (r *runner) checkSerDe(at parse.Node, s *formats.Storage) error {
 	if _, err := r.Formats.Lookup(s); err == nil || r.HasJars || slices.ContainsFunc(stock, func(prefix string) bool { return strings.HasPrefix(s.SerDe, prefix) }) {
 		return nil
 	}
-	return refuse(at, "Cannot validate serde: %s", s.SerDe)
+	return refuse(at, "Cannot validate serde: %s; check its spelling, or ADD JAR first", s.SerDe)
 }
 
 // place sets the location of a new table.
@@ -188,7 +209,7 @@ func setBuckets(storage *formats.Storage, b *parse.Buckets) error {
 		}
 	}
 	if len(storage.BucketBy) == 0 {
-		return refuse(b, "the table is not bucketed")
+		return refuse(b, "the table is not bucketed; name the columns with CLUSTERED BY")
 	}
 	return nil
 }

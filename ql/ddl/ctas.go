@@ -126,7 +126,7 @@ func (r *runner) createView(s *parse.CreateView) error {
 	case !s.OrReplace && !s.Alter:
 		return fault.Locate(s.Name.Pos, catalog.AlreadyExists(old))
 	case !old.IsView():
-		return refuse(s.Name, "Existing table is not a view: %s", old.FullName())
+		return refuse(s.Name, "Existing table is not a view: %s; drop it first", old.FullName())
 	}
 	if old != nil {
 		return r.locked(old, func(tx *write.Txn) error {

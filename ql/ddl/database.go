@@ -15,7 +15,7 @@ import (
 func checkName(at parse.Node, name string) error {
 	unfit := func(c rune) bool { return c < ' ' || strings.ContainsRune("/.:\x7f", c) }
 	if name == "" || len(name) > 250 || strings.ContainsFunc(name, unfit) {
-		return refuse(at, "%q is not a valid object name", name)
+		return refuse(at, "%q is not a valid object name: one has 1 to 250 bytes, and no slash, dot, colon or control character", name)
 	}
 	return nil
 }
@@ -84,8 +84,8 @@ func (r *runner) dropDatabase(s *parse.DropDatabase) error {
 	if err := r.dropFunctions(s); err != nil {
 		return err
 	}
-	for {
-		tables, err := r.Catalog.Tables(r.ctx, s.Name) // again, for those that temporary tables hid
+	for range 2 { // again, for those that temporary tables hid
+		tables, err := r.Catalog.Tables(r.ctx, s.Name)
 		if err != nil {
 			return err
 		}
@@ -93,7 +93,7 @@ func (r *runner) dropDatabase(s *parse.DropDatabase) error {
 			break
 		}
 		if !s.Cascade {
-			return refuse(s, "Database %s is not empty. One or more tables exist.", s.Name)
+			return refuse(s, "Database %s is not empty. One or more tables exist. Add CASCADE to drop them too", s.Name)
 		}
 		for _, listed := range tables {
 			drop := &parse.DropTable{Name: parse.TableName{Database: s.Name, Name: listed.Name}, View: listed.View, IfExists: true}

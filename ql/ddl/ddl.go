@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -121,12 +120,6 @@ func Destroys(statement parse.Statement) bool {
 func (r *runner) database(name parse.TableName) string { return cmp.Or(name.Database, r.Call.Database) }
 
 func (r *runner) now() int64 { return r.Call.Now.Unix() }
-
-func (r *runner) warnf(format string, args ...any) {
-	if r.Warn != nil {
-		r.Warn(fmt.Sprintf(format, args...))
-	}
-}
 
 // table looks a table or view up.
 func (r *runner) table(name parse.TableName) (*catalog.Table, error) {

@@ -70,7 +70,7 @@ func (r *runner) discardAll(tx *write.Txn) error {
 // with a mistaken LOCATION could never be dropped.
 func (r *runner) keepIfProtected(err error) error {
 	if errors.Is(err, write.ErrProtected) {
-		r.warnf("%v. Its files stay where they are", err)
+		r.Warnf("%v. Its files stay where they are", err)
 		return nil
 	}
 	return err
@@ -98,8 +98,11 @@ func (r *runner) truncate(s *parse.Truncate) error {
 	if err != nil {
 		return err
 	}
-	if t.IsView() || !t.OwnsData() && !s.Force {
-		return refuse(s.Table, "Cannot truncate non-managed table %s", t.FullName())
+	switch {
+	case t.IsView():
+		return refuse(s.Table, "Cannot truncate non-managed table %s, which is a view", t.FullName())
+	case !t.OwnsData() && !s.Force:
+		return refuse(s.Table, "Cannot truncate non-managed table %s; add FORCE to delete its files all the same", t.FullName())
 	}
 	if err := t.CheckWritable(); err != nil {
 		return err
@@ -108,6 +111,9 @@ func (r *runner) truncate(s *parse.Truncate) error {
 		parts, err := r.units(tx.Table, s.Partition)
 		if err != nil {
 			return err
+		}
+		if _, partial := t.SpecName(s.Partition); len(parts) == 0 && partial == nil {
+			return partitionNotFound(t, s.Partition)
 		}
 		for i, p := range parts {
 			if err := tx.Empty(r.ctx, p.Location); err != nil {

@@ -15,7 +15,7 @@ func (r *runner) dropFunctions(s *parse.DropDatabase) error {
 			continue
 		}
 		if !s.Cascade {
-			return refuse(s, "Database %s is not empty. One or more functions exist.", s.Name)
+			return refuse(s, "Database %s is not empty. One or more functions exist. Add CASCADE to drop them too", s.Name)
 		}
 		if err := r.Catalog.DropFunction(r.ctx, s.Name, name); err != nil {
 			return err

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
-	"strings"
 
 	"hq/formats"
 	"hq/internal/conf"
@@ -67,9 +66,8 @@ func loadSource(t *catalog.Table, values, files []string) (*catalog.Table, catal
 }
 
 func (r *runner) insertAll(source *catalog.Table, s *parse.Load) error {
-	quote := func(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
-	columns := strings.Join(mapped(catalog.Names(source.Storage.Columns), quote), ", ")
-	tree, err := parse.Parse(fmt.Sprintf("INSERT INTO t SELECT %s FROM %s.%s", columns, quote(source.Database), source.Name), parse.Options{})
+	columns := nameList(catalog.Names(source.Storage.Columns), ", ")
+	tree, err := parse.Parse(fmt.Sprintf("INSERT INTO t SELECT %s FROM %s.%s", columns, parse.QuoteName(source.Database), source.Name), parse.Options{})
 	insert, ok := tree.(*parse.Insert)
 	if !ok {
 		return err

@@ -86,7 +86,7 @@ func (r *runner) compare(t *catalog.Table, picks nameFilter) (strays, missing []
 		switch onDisk[p.Location] = true; {
 		case claimed[p.Location] || !picks(p.Name):
 		case names[p.Name]:
-			r.warnf("%s is left out: the partition %s is registered elsewhere", p.Location, p.Name)
+			r.Warnf("%s is left out: the partition %s is registered elsewhere", p.Location, p.Name)
 		default:
 			names[p.Name], strays = true, append(strays, p)
 		}
@@ -152,7 +152,7 @@ func (r *runner) child(t *catalog.Table, depth int, parent catalog.Partition, en
 	case !named || key != want.Name:
 		problem = fmt.Sprintf("is not named %s=VALUE", want.Name)
 	case !fits && value != ppr.DefaultPartition:
-		r.warnf("%s is left out: '%s' is not of type %s", p.Location, value, want.Type)
+		r.Warnf("%s is left out: '%s' is not of type %s", p.Location, value, want.Type)
 		return p, false, nil
 	default:
 		p.Name = strings.TrimPrefix(parent.Name+"/"+ppr.MakeName([]string{key}, []string{value}), "/")

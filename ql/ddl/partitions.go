@@ -165,20 +165,31 @@ func (r *runner) partitionLocation(t *catalog.Table, path string) (string, error
 
 func (r *runner) dropPartitions(tx *write.Txn, action *parse.DropPartitions) error {
 	t := tx.Table
+	all, err := r.Catalog.PartitionNames(r.ctx, t)
+	if err != nil {
+		return err
+	}
 	var names []string
 	for _, spec := range action.Partitions {
 		if i := slices.IndexFunc(spec, func(entry parse.PartitionValue) bool { return entry.Value == nil }); i >= 0 {
 			return refuse(spec[i], "DROP PARTITION needs a value for %s", spec[i].Column)
 		}
-		picked, err := r.matchingNames(t, spec)
+		picks, err := filterOf(t, spec)
 		if err != nil {
 			return err
 		}
-		if len(picked) == 0 && !action.IfExists && !conf.DropIgnoresMissing.Get(r.Call.Settings) {
+		before := len(names)
+		for _, name := range all {
+			if picks(name) {
+				names = append(names, name)
+			}
+		}
+		if len(names) == before && !action.IfExists && !conf.DropIgnoresMissing.Get(r.Call.Settings) {
 			return partitionNotFound(t, spec)
 		}
-		names = append(names, picked...)
 	}
+	slices.Sort(names)
+	names = slices.Compact(names)
 	if !t.OwnsData() {
 		return tx.Commit(r.ctx, catalog.Change{Drop: names})
 	}
@@ -236,53 +247,4 @@ func (r *runner) renamePartition(tx *write.Txn, from, to parse.PartitionSpec) er
 	}
 	r.removeEmptyParents(t, []catalog.Partition{old})
 	return nil
-}
-
-// exchangePartitions moves partitions from another table. The rows arrive in one commit; if the
-// statement dies after that, the other table is left with partitions that have no directories.
-func (r *runner) exchangePartitions(target *catalog.Table, action *parse.ExchangePartition) error {
-	source, err := r.table(action.From)
-	if err != nil {
-		return err
-	}
-	same := func(a, b formats.Column) bool { return a.Name == b.Name && a.Type.Equal(b.Type) }
-	if source.ID == target.ID || source.IsView() || len(source.PartitionKeys) != len(target.PartitionKeys) || !slices.EqualFunc(source.Columns(), target.Columns(), same) {
-		return refuse(action.From, "partitions can be exchanged only between two tables with the same columns and partition columns")
-	}
-	if source.ID < target.ID { // one order of locking for all, so that two exchanges cannot wait for each other
-		return r.locked(source, func(from *write.Txn) error {
-			return r.locked(target, func(into *write.Txn) error { return r.exchange(from, into, action.Partition) })
-		})
-	}
-	return r.locked(target, func(into *write.Txn) error {
-		return r.locked(source, func(from *write.Txn) error { return r.exchange(from, into, action.Partition) })
-	})
-}
-
-func (r *runner) exchange(from, into *write.Txn, spec parse.PartitionSpec) error {
-	parts, err := r.matching(from.Table, spec)
-	if err != nil || len(parts) == 0 {
-		return cmp.Or(err, partitionNotFound(from.Table, spec))
-	}
-	taken, err := r.canonicalNames(into.Table)
-	if err != nil {
-		return err
-	}
-	var arrive, leave catalog.Change
-	for _, p := range parts {
-		if taken[into.Table.CanonicalName(p.Name)] {
-			return partitionExists(into.Table, p.Name)
-		}
-		moved := vfs.Join(into.Table.Location, p.Name)
-		if err := into.Move(r.ctx, p.Location, moved); err != nil {
-			return err
-		}
-		p.Location = moved
-		arrive.Put, leave.Drop = append(arrive.Put, p), append(leave.Drop, p.Name)
-	}
-	if err := into.Commit(r.ctx, arrive); err != nil {
-		return err
-	}
-	r.removeEmptyParents(from.Table, parts)
-	return from.Commit(r.ctx, leave)
 }

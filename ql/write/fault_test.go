@@ -19,9 +19,10 @@ const twoTables = `
 	INSERT INTO p VALUES (1, 'a'), (2, 'b')`
 
 const (
-	rowsOfT = "SELECT n FROM t ORDER BY n"
-	rowsOfP = "SELECT n, k FROM p ORDER BY n"
-	absent  = "no table"
+	rowsOfT    = "SELECT n FROM t ORDER BY n"
+	rowsOfP    = "SELECT n, k FROM p ORDER BY n"
+	rowsOfBoth = "SELECT n, k FROM p UNION ALL SELECT n, 't' FROM t ORDER BY 1, 2"
+	absent     = "no table"
 )
 
 // A kind of write, with what a query gives before and after it.
@@ -43,6 +44,20 @@ var writeCases = []writeCase{
 	{
 		"multi-insert", "", "FROM t INSERT OVERWRITE TABLE p PARTITION (k='a') SELECT n + 2 INSERT INTO p PARTITION (k='c') SELECT n + 4",
 		rowsOfP, "1,a 2,b", "2,b 3,a 4,a 5,c 6,c",
+	},
+	{
+		"multi-insert that moves rows on", "", "FROM t INSERT OVERWRITE TABLE t SELECT n WHERE n = 1 INSERT INTO p SELECT n + 1, 'c' WHERE n = 2",
+		rowsOfBoth, "1,a 1,t 2,b 2,t", "1,a 1,t 2,b 3,c",
+	},
+	{
+		"multi-insert that swaps rows", "",
+		"FROM (SELECT n, 't' k FROM t UNION ALL SELECT n + 2, k FROM p) u " +
+			"INSERT OVERWRITE TABLE t SELECT n WHERE k <> 't' INSERT OVERWRITE TABLE p SELECT n + 4, 'a' WHERE k = 't'",
+		rowsOfBoth, "1,a 1,t 2,b 2,t", "2,b 3,t 4,t 5,a 6,a",
+	},
+	{
+		"exchange partition", "CREATE TABLE q LIKE p", "ALTER TABLE q EXCHANGE PARTITION (k='a') WITH TABLE p",
+		"SELECT n, 'p' FROM p UNION ALL SELECT n, 'q' FROM q ORDER BY n", "1,p 2,p", "1,q 2,p",
 	},
 	{"create as select", "", "CREATE TABLE c PARTITIONED BY (k) AS SELECT * FROM p", "SELECT * FROM c ORDER BY n", absent, "1,a 2,b"},
 	{"load local", "", "LOAD DATA LOCAL INPATH '$local/outside' INTO TABLE t", rowsOfT, "1 2", "1 2 9"},

@@ -24,6 +24,7 @@ type guard struct {
 	state   string
 	holds   map[string]string // a directory that is or holds something precious, and what
 	claimed map[string]string // a directory that is another table's, and whose
+	own     string            // the directory of the owner, if there is one
 }
 
 // newGuard returns the guard for deletes on the file system of sample, on behalf of owner, which may be nil.
@@ -55,6 +56,9 @@ func newGuard(ctx context.Context, env *Env, owner *catalog.Table, sample string
 		return loc
 	}
 	g.state = resolve(env.Warehouse.state)
+	if owner != nil {
+		g.own = resolve(owner.Location)
+	}
 	if env.Warehouse.Location != "" {
 		g.protect(resolve(env.Warehouse.Location), "the warehouse")
 	}
@@ -110,10 +114,23 @@ func (g *guard) check(ctx context.Context, dir string, entries []vfs.Entry, whol
 		why = "is a top-level directory with directories in it"
 	case whole && g.claimed[resolved] != "":
 		why = "is also the directory of " + g.claimed[resolved]
+	case whole && g.lender(resolved) != "":
+		why = "lies in the directory of " + g.lender(resolved)
 	default:
 		return nil
 	}
 	return refusal(dir, why)
+}
+
+// lender returns the other table within whose directory the owner has a partition, or "".
+func (g *guard) lender(dir string) string {
+	if g.own == "" || vfs.Contains(g.own, dir) {
+		return ""
+	}
+	for g.claimed[dir] == "" && vfs.Dir(dir) != dir {
+		dir = vfs.Dir(dir)
+	}
+	return g.claimed[dir]
 }
 
 func refusal(dir, why string) error {

@@ -7,9 +7,12 @@ import (
 	"slices"
 	"sync"
 
+	"hq/inputformat"
 	"hq/internal/conf"
+	"hq/internal/vfs"
 	"hq/ops"
 	"hq/ops/spill"
+	"hq/ql/catalog"
 	"hq/ql/plan"
 	"hq/vector/mem"
 )
@@ -33,7 +36,7 @@ type Job struct {
 	env     *Env
 	lease   *lease
 	targets []*target
-	scanned map[string]bool // the full names of the tables that the statement reads
+	scans   []*plan.Scan
 	ended   bool
 
 	budget      *mem.Budget
@@ -57,7 +60,7 @@ func Begin(ctx context.Context, env Env, p *plan.Plan) (*Job, error) {
 	j := newJob(ctx, env)
 	plan.Walk(p.Roots, func(n *plan.Node) {
 		if scan, ok := n.Op.(*plan.Scan); ok {
-			j.scanned[scan.Database+"."+scan.Table] = true
+			j.scans = append(j.scans, scan)
 		}
 	})
 	for _, root := range p.Roots {
@@ -68,12 +71,16 @@ func Begin(ctx context.Context, env Env, p *plan.Plan) (*Job, error) {
 		}
 		j.targets = append(j.targets, t)
 	}
+	if err := j.checkApart(); err != nil {
+		j.Abort()
+		return nil, err
+	}
 	return j, nil
 }
 
 func newJob(ctx context.Context, env Env) *Job {
 	env.Threads = max(1, env.Threads)
-	j := &Job{ctx: ctx, env: &env, lease: &lease{env: &env}, scanned: map[string]bool{}, budget: env.Memory.Child(0)}
+	j := &Job{ctx: ctx, env: &env, lease: &lease{env: &env}, budget: env.Memory.Child(0)}
 	limit, settings := cmp.Or(j.budget.Limit(), 1<<40), env.Call.Settings
 	j.memory, j.batchRows = j.budget.Reserve(), conf.BatchRows.Get(settings)
 	j.pages = spill.NewStore(conf.ScratchDir.Get(settings), j.budget.Child(min(maxPageBytes, limit/8)))
@@ -91,50 +98,77 @@ func (j *Job) Sinks() []ops.Sink {
 	return sinks
 }
 
-// Commit publishes what the sinks were given. All the changes to one table take effect together;
-// different tables are committed one after another, once all their files are complete.
+// Commit publishes what the sinks were given. No change takes effect until all are ready; see concludeInTurn.
 func (j *Job) Commit(ctx context.Context) error {
 	defer j.Abort()
-	for _, t := range j.targets {
-		if err := t.finish(ctx); err != nil {
+	publications, err := j.publications(ctx)
+	if err != nil {
+		return err
+	}
+	var txs []*Txn
+	for _, p := range publications {
+		if p.tx, err = lockWith(ctx, j.env, j.lease, p.target.subject, p.target.spec.Table); err != nil {
 			return err
 		}
+		defer p.tx.Close(ctx)
+		txs = append(txs, p.tx)
 	}
-	done := map[subject]bool{}
+	for i, p := range publications {
+		if err := p.prepare(ctx); err != nil {
+			return rollBack(ctx, err, txs[:i+1]...)
+		}
+		p.tx.takesInput = len(p.tx.record.Removed) > 0 && (p.readsTarget || j.readsNear(p.planned.Location))
+	}
+	return concludeInTurn(ctx, txs)
+}
+
+// publications completes the staged files, and returns what there is for each table or directory, in the order of locking.
+func (j *Job) publications(ctx context.Context) (all []*publication, _ error) {
+	deliveries := map[subject]map[string]*delivery{}
 	for _, t := range j.targets {
-		if !done[t.subject] {
-			done[t.subject] = true
-			if err := j.commit(ctx, t); err != nil {
-				return err
+		if deliveries[t.subject] == nil {
+			deliveries[t.subject] = map[string]*delivery{}
+			all = append(all, &publication{target: t, planned: t.table, readsTarget: j.reads(t.table)})
+		}
+		if err := t.finish(ctx); err != nil {
+			return nil, err
+		}
+		if err := t.deliveries(ctx, deliveries[t.subject]); err != nil {
+			return nil, err
+		}
+	}
+	for _, p := range all {
+		byName := deliveries[p.target.subject]
+		for _, name := range slices.Sorted(maps.Keys(byName)) {
+			p.deliveries = append(p.deliveries, byName[name])
+		}
+	}
+	slices.SortFunc(all, func(a, b *publication) int { return lockOrder(a.target.subject, b.target.subject) })
+	return slices.DeleteFunc(all, func(p *publication) bool { return len(p.deliveries) == 0 && !p.target.spec.Create }), nil
+}
+
+func (j *Job) reads(t *catalog.Table) bool {
+	return slices.ContainsFunc(j.scans, func(scan *plan.Scan) bool { return scan.Database == t.Database && scan.Table == t.Name })
+}
+
+// readsNear reports whether the statement reads within a directory, or one that holds it.
+func (j *Job) readsNear(dir string) bool {
+	near := func(part inputformat.Part) bool {
+		return vfs.Contains(dir, part.Location) || vfs.Contains(part.Location, dir)
+	}
+	return slices.ContainsFunc(j.scans, func(scan *plan.Scan) bool { return slices.ContainsFunc(scan.Spec.Parts, near) })
+}
+
+// checkApart refuses to overwrite a directory together with one within it, whose new files would go with the old.
+func (j *Job) checkApart() error {
+	for _, outer := range j.targets {
+		for _, inner := range j.targets {
+			if dir := outer.table.Location; outer.spec.Directory != nil && dir != inner.table.Location && vfs.Contains(dir, inner.table.Location) {
+				return refusal(dir, "holds "+inner.table.Location+", which the statement also writes")
 			}
 		}
 	}
 	return nil
-}
-
-// commit publishes the files of first, and of the other targets in the same table.
-func (j *Job) commit(ctx context.Context, first *target) error {
-	byName := map[string]*delivery{}
-	for _, t := range j.targets {
-		if t.subject == first.subject {
-			if err := t.deliveries(ctx, byName); err != nil {
-				return err
-			}
-		}
-	}
-	if len(byName) == 0 && !first.spec.Create {
-		return nil
-	}
-	tx, err := lockWith(ctx, j.env, j.lease, first.subject, first.spec.Table)
-	if err != nil {
-		return err
-	}
-	defer tx.Close(ctx)
-	p := publication{tx: tx, planned: first.table, readsTarget: j.scanned[first.table.FullName()]}
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		p.deliveries = append(p.deliveries, byName[name])
-	}
-	return p.run(ctx)
 }
 
 // Abort discards whatever has not been committed. No sink may be in use.

@@ -259,7 +259,7 @@ func (e *Env) lock(ctx context.Context, s subject) (*lock, error) {
 		}
 		if !warned && time.Since(start) > patience {
 			warned = true
-			e.warnf("waiting for another process to finish its commit (it holds %s)", loc)
+			e.Warnf("waiting for another process to finish its commit (it holds %s)", loc)
 		}
 		select {
 		case <-ctx.Done():

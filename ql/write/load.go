@@ -20,7 +20,7 @@ import (
 
 // Load runs LOAD DATA into one directory with no buckets. With LOCAL it copies the files, and otherwise it moves them.
 func Load(ctx context.Context, env Env, t *catalog.Table, stmt *parse.Load) error {
-	if err := checkWritable(t); err != nil {
+	if err := t.CheckWritable(); err != nil {
 		return err
 	}
 	name, err := t.SpecName(stmt.Partition)
@@ -93,12 +93,15 @@ func (l *loader) run(ctx context.Context) error {
 		return err
 	}
 	defer tx.Close(ctx)
-	if err := (&publication{tx: tx, planned: t, deliveries: []*delivery{d}}).run(ctx); err != nil {
+	if err := (&publication{tx: tx, planned: t, deliveries: []*delivery{d}}).prepare(ctx); err != nil {
+		return rollBack(ctx, err, tx)
+	}
+	if err := conclude(ctx, tx); err != nil {
 		return err
 	}
 	for _, source := range l.copied {
 		if err := l.env.Warehouse.FS.Remove(context.WithoutCancel(ctx), source); err != nil {
-			l.env.warnf("a file was loaded, but is also still in its old place: %v", err)
+			l.env.Warnf("a file was loaded, but is also still in its old place: %v", err)
 		}
 	}
 	return nil
@@ -185,7 +188,8 @@ func checkMagic(ctx context.Context, fsys vfs.FS, source arrival, storage *forma
 	} {
 		if strings.HasSuffix(storage.InputFormat, kind.class) && !bytes.HasPrefix(head, []byte(kind.magic)) ||
 			strings.HasSuffix(storage.InputFormat, ".TextInputFormat") && bytes.HasPrefix(head, []byte(kind.unlikeText)) {
-			return fault.Errorf(fault.Semantic, "The file %s does not match the file format of the destination table (%s)", source.loc, storage.InputFormat)
+			return fault.Errorf(fault.Semantic, "The file %s does not match the file format of the destination table (%s); "+
+				"convert it with INSERT ... SELECT, or set %s=false", source.loc, storage.InputFormat, conf.CheckFileFormat.Name())
 		}
 	}
 	return nil

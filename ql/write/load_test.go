@@ -1,6 +1,12 @@
 package write_test
 
-import "testing"
+import (
+	"os"
+	"testing"
+	"time"
+
+	"hq/internal/vfs"
+)
 
 // The rows, and that the source stays, are what Hive 4.1 gave.
 func TestLoadSortsRowsIntoPartitions(t *testing.T) {
@@ -40,4 +46,18 @@ func TestLoadReadsSubdirectories(t *testing.T) {
 	p.wantTree("in", "_hidden/d", "a", "sub/b", "sub/deep/c")
 	p.wantError("LOAD DATA INPATH '$root/keyed' INTO TABLE p", "takes no partition values from directories")
 	p.wantError("LOAD DATA INPATH '$root/w*' OVERWRITE INTO TABLE t", "both the source")
+}
+
+// A copy that keeps times can give a new file the name, size and time of the one that it replaces.
+func TestQueryOutlastsTheLoadOfATwin(t *testing.T) {
+	p := start(t, "CREATE TABLE t (n int)")
+	for path, content := range map[string]string{"warehouse/t/file": "1\n", "incoming/file": "2\n"} {
+		p.put(path, content)
+		check(t, os.Chtimes(vfs.Path(vfs.Join(p.root, path)), time.Time{}, time.Unix(1e9, 0)))
+	}
+	query := p.mustPrepare(rowsOfT)
+	p.want("LOAD DATA INPATH '$root/incoming' OVERWRITE INTO TABLE t;"+rowsOfT, "2")
+	if rows, err := query.finish(); rows != "1" {
+		t.Errorf("got %q, %v", rows, err)
+	}
 }

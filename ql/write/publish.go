@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"hq/formats"
 	"hq/internal/fault"
@@ -60,6 +61,7 @@ func (d *delivery) addWritten(f *file, entry vfs.Entry, columns []formats.Column
 // A publication turns deliveries into one commit.
 type publication struct {
 	tx          *Txn
+	target      *target        // the first that has rows for it; nil for a LOAD
 	planned     *catalog.Table // as the statement saw it
 	readsTarget bool
 	deliveries  []*delivery
@@ -68,7 +70,8 @@ type publication struct {
 	change catalog.Change
 }
 
-func (p *publication) run(ctx context.Context) error {
+// prepare is Txn.prepare for the deliveries.
+func (p *publication) prepare(ctx context.Context) error {
 	if p.tx.Table != nil {
 		p.change.ColumnStats = map[string][]catalog.ColumnStats{}
 		if err := p.checkTable(ctx); err != nil {
@@ -86,7 +89,7 @@ func (p *publication) run(ctx context.Context) error {
 			return err
 		}
 	}
-	return p.tx.Commit(ctx, p.change)
+	return p.tx.prepare(ctx, p.change)
 }
 
 func (p *publication) creates() bool { return p.tx.Table != nil && p.tx.subject.Directory != "" }
@@ -197,6 +200,10 @@ func (p *publication) place(ctx context.Context, d *delivery) (err error) {
 		return err
 	}
 	holdsOld := slices.ContainsFunc(kept, isData)
+	if holdsOld && !d.overwrite && p.target != nil && p.planned.Flag("immutable") { // SemanticAnalyzer.checkImmutableTable
+		return fault.Errorf(fault.Semantic, "Inserting into a non-empty immutable table is not allowed %s; "+
+			"use INSERT OVERWRITE, or unset its property immutable", p.planned.FullName())
+	}
 	if holdsOld && !catalog.SameStorage(appendStorage(p.planned.Storage, d.part.Storage), d.storage) {
 		return p.conflict("altered a partition of")
 	}
@@ -208,7 +215,12 @@ func (p *publication) place(ctx context.Context, d *delivery) (err error) {
 		if a, err = p.bringNear(ctx, a, dir); err != nil {
 			return err
 		}
-		tx.record.Added = append(tx.record.Added, moveOf(a.entry, a.loc, vfs.Join(dir, freeName(a, taken))))
+		if a, err = p.setApart(ctx, a, d, taken); err != nil {
+			return err
+		}
+		name := freeName(a, taken)
+		taken[name] = true
+		tx.record.Added = append(tx.record.Added, moveOf(a.entry, a.loc, vfs.Join(dir, name)))
 		if a.staged {
 			tx.unsynced = append(tx.unsynced, a.loc)
 		}
@@ -268,13 +280,43 @@ func (p *publication) bringNear(ctx context.Context, a arrival, dir string) (arr
 	return a, err
 }
 
-// freeName returns, and takes, the name that a file wants or else the first free one with Hive's "_copy_N".
+// setApart makes sure that a file does not replace one of its own name, size and time, by which readers
+// and the undoing of a commit tell the two apart. A file of hq's gets a new time, and any other a new name.
+func (p *publication) setApart(ctx context.Context, a arrival, d *delivery, taken map[string]bool) (arrival, error) {
+	isTwin := func() bool {
+		i, found := slices.BinarySearchFunc(d.entries, freeName(a, taken), func(e vfs.Entry, name string) int { return strings.Compare(e.Name, name) })
+		return found && d.entries[i].Size == a.entry.Size && d.entries[i].ModTime.Equal(a.entry.ModTime)
+	}
+	if vfs.IsObjectStore(d.part.Location) { // where every new file has a name of its own
+		return a, nil
+	}
+	if a.staged && isTwin() {
+		fsys, again := p.tx.env.Warehouse.FS, a.loc+"-again"
+		time.Sleep(clockTick)
+		err := vfs.Copy(ctx, fsys, a.loc, again)
+		if err == nil {
+			a.loc = again
+			a.entry, err = fsys.Stat(ctx, again)
+		}
+		if err != nil {
+			return a, err
+		}
+	}
+	for isTwin() {
+		taken[freeName(a, taken)] = true
+	}
+	return a, nil
+}
+
+// clockTick is the longest step of the clock from which Linux takes the times of files.
+const clockTick = 10 * time.Millisecond
+
+// freeName returns the name that a file wants or else the first free one with Hive's "_copy_N".
 func freeName(a arrival, taken map[string]bool) string {
 	name := a.stem + a.extension
 	for n := 1; taken[name]; n++ {
 		name = a.stem + "_copy_" + strconv.Itoa(n) + a.extension
 	}
-	taken[name] = true
 	return name
 }
 

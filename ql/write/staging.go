@@ -25,8 +25,14 @@ type lease struct {
 	id       string
 	lock     *lock // nil until the first staging directory
 	stagings []*staging
+	byPlace  map[stagingPlace]*staging
 	// abandoned says that what the lease staged is now any sweep's to clean up.
 	abandoned bool
+}
+
+type stagingPlace struct {
+	subject subject
+	parent  string
 }
 
 // A staging is a hidden directory inside the one that a commit changes, and so on the same device.
@@ -59,7 +65,7 @@ const idTime = "20060102T150405"
 
 func (l *lease) acquire(ctx context.Context) (err error) {
 	if l.abandoned {
-		return errors.New("an earlier part of the statement could not be finished")
+		return errors.New("an earlier commit of the statement is left for the next write to clean up; run the statement again")
 	}
 	for l.lock == nil {
 		l.id = time.Now().UTC().Format(idTime) + "-" + rand.Text()[:10]
@@ -76,20 +82,20 @@ func (l *lease) location(suffix string) string {
 	return vfs.Join(l.env.Warehouse.leasesDir(), l.id+suffix)
 }
 
+func (l *lease) note(i int) string { return l.location("." + strconv.Itoa(i)) }
+
 func (l *lease) notes() []string {
 	notes := make([]string, len(l.stagings))
 	for i := range notes {
-		notes[i] = l.location("." + strconv.Itoa(i))
+		notes[i] = l.note(i)
 	}
 	return notes
 }
 
 // stage returns the subject's staging directory in parent, and makes it on first use.
 func (l *lease) stage(ctx context.Context, s subject, parent string, purge bool) (*staging, error) {
-	for _, known := range l.stagings {
-		if known.Subject == s && known.parent() == parent {
-			return known, nil
-		}
+	if known := l.byPlace[stagingPlace{s, parent}]; known != nil {
+		return known, nil
 	}
 	if err := l.acquire(ctx); err != nil {
 		return nil, err
@@ -109,8 +115,11 @@ func (l *lease) stage(ctx context.Context, s subject, parent string, purge bool)
 	if err != nil {
 		return nil, err
 	}
-	l.stagings = append(l.stagings, made)
-	if err := vfs.WriteFile(ctx, l.env.Warehouse.own(), l.notes()[len(l.stagings)-1], note); err != nil {
+	if l.byPlace == nil {
+		l.byPlace = map[stagingPlace]*staging{}
+	}
+	l.stagings, l.byPlace[stagingPlace{s, parent}] = append(l.stagings, made), made
+	if err := vfs.WriteFile(ctx, l.env.Warehouse.own(), l.note(len(l.stagings)-1), note); err != nil {
 		return nil, err
 	}
 	return made, fsys.MkdirAll(ctx, made.newDir())

@@ -8,20 +8,35 @@ import (
 
 	"hq/formats"
 	"hq/inputformat"
+	"hq/internal/conf"
 	"hq/internal/fault"
 	"hq/ppr"
 	"hq/ql/catalog"
 	"hq/ql/parse"
 )
 
+// FormatNames says what STORED AS means: an inputformat.Registry does, and an Env under its settings.
+type FormatNames interface {
+	StoredAs(name string) (inputformat.Entry, bool)
+}
+
+// StoredAs implements FormatNames.
+func (e *Env) StoredAs(name string) (inputformat.Entry, bool) {
+	entry, ok := e.Formats.StoredAs(name)
+	if entry.Name == "rcfile" {
+		entry.SerDe = conf.RCFileSerDe.Get(e.Call.Settings)
+	}
+	return entry, ok
+}
+
 // SetFileFormat gives s the classes of a STORED AS clause. Like Hive, it keeps the SerDe if the
 // clause names only the two file classes.
-func SetFileFormat(s *formats.Storage, registry *inputformat.Registry, clause *parse.FileFormat) error {
+func SetFileFormat(s *formats.Storage, names FormatNames, clause *parse.FileFormat) error {
 	if clause.Name == "" {
 		s.InputFormat, s.OutputFormat = clause.InputFormat, clause.OutputFormat
 		return nil
 	}
-	entry, ok := registry.StoredAs(clause.Name)
+	entry, ok := names.StoredAs(clause.Name)
 	if !ok {
 		return fault.At(fault.Semantic, clause.Pos, "Unrecognized file format in STORED AS clause: '%s'", strings.ToUpper(clause.Name))
 	}
@@ -30,12 +45,12 @@ func SetFileFormat(s *formats.Storage, registry *inputformat.Registry, clause *p
 }
 
 // NewStorage returns the layout that ROW FORMAT and STORED AS declare. Either may be nil.
-func NewStorage(registry *inputformat.Registry, rows *parse.RowFormat, file *parse.FileFormat, defaultFormat string) (*formats.Storage, error) {
+func NewStorage(names FormatNames, rows *parse.RowFormat, file *parse.FileFormat, defaultFormat string) (*formats.Storage, error) {
 	s := &formats.Storage{SerDe: inputformat.LazySimpleSerDe, Properties: map[string]string{"serialization.format": "1"}}
 	if file == nil {
 		file = &parse.FileFormat{Name: defaultFormat}
 	}
-	if err := SetFileFormat(s, registry, file); err != nil || rows == nil {
+	if err := SetFileFormat(s, names, file); err != nil || rows == nil {
 		return s, err
 	}
 	if rows.SerDe != "" {
@@ -43,9 +58,6 @@ func NewStorage(registry *inputformat.Registry, rows *parse.RowFormat, file *par
 	}
 	for _, property := range rows.Properties {
 		s.Properties[property.Key] = property.Value
-	}
-	if end, ok := s.Properties["line.delim"]; ok && rows.SerDe == "" && end != "\n" && end != "10" {
-		return nil, fault.At(fault.Semantic, rows.Pos, `LINES TERMINATED BY only supports newline '\n'`)
 	}
 	return s, nil
 }

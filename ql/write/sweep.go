@@ -26,7 +26,7 @@ func (e *Env) sweep(ctx context.Context) {
 		err = e.expire(ctx)
 	}
 	if err != nil && ctx.Err() == nil && !errors.Is(err, fs.ErrPermission) { // another user's leavings are that user's to sweep
-		e.warnf("cannot clean up after an earlier write: %v", err)
+		e.Warnf("cannot clean up after an earlier write: %v", err)
 	}
 }
 

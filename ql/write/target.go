@@ -124,7 +124,7 @@ func (t *target) identify() error {
 		if err != nil {
 			return err
 		}
-		storage, err := NewStorage(env.Formats, dir.RowFormat, dir.FileFormat, "textfile")
+		storage, err := NewStorage(env, dir.RowFormat, dir.FileFormat, "textfile")
 		if err != nil {
 			return err
 		}
@@ -136,14 +136,7 @@ func (t *target) identify() error {
 	if t.spec.Create {
 		t.subject = newTableSubject(t.table)
 	}
-	return checkWritable(t.table)
-}
-
-func checkWritable(t *catalog.Table) error {
-	if t.IsView() {
-		return fault.Errorf(fault.Semantic, "A view cannot be used as target table for LOAD or INSERT: %s", t.FullName())
-	}
-	return t.CheckWritable()
+	return t.table.CheckWritable()
 }
 
 // findExisting reads the partitions whose being there changes what is written.
@@ -208,6 +201,8 @@ func (t *target) layoutFor(current *formats.Storage) (l *layout, err error) {
 	if l.extension, err = l.format.Extension(l.options); err != nil {
 		return nil, err
 	}
+	// Hive would leave the codec's extension out, without which the file cannot be read.
+	l.extension = strings.TrimSuffix(conf.OutputExtension.Get(env.Call.Settings), l.extension) + l.extension
 	t.layouts[current] = l
 	return l, nil
 }
@@ -297,6 +292,9 @@ func (t *target) finish(ctx context.Context) error {
 func (t *target) deliveries(ctx context.Context, into map[string]*delivery) error {
 	if t.skipped {
 		return nil
+	}
+	if len(t.parts) == 0 && conf.ErrorOnEmptyPartition.Get(t.job.env.Call.Settings) {
+		return fault.Errorf(fault.Runtime, "This query creates no partitions. To turn off this error, set %s=false", conf.ErrorOnEmptyPartition.Name())
 	}
 	entries, err := t.job.env.Warehouse.FS.List(ctx, t.staging.newDir())
 	if err != nil {

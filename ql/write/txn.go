@@ -2,12 +2,9 @@ package write
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"slices"
-	"time"
 
 	"hq/internal/fault"
 	"hq/internal/vfs"
@@ -35,6 +32,9 @@ type Txn struct {
 
 	inDefaultPlace *bool // see surveyFor
 	recorded       bool  // the commit needs a record though it may move no file
+
+	decide     func(context.Context) error // once prepared, the one step that makes the commit take effect
+	takesInput bool                        // the commit removes rows of which those that commit with it are made
 }
 
 // A guardKey tells apart the guards for local and for remote directories.
@@ -107,7 +107,7 @@ func (tx *Txn) Close(ctx context.Context) {
 // finish is release for a writer whose result is decided, and which can only warn.
 func (l *lease) finish(ctx context.Context) {
 	if err := l.release(ctx); err != nil {
-		l.env.warnf("temporary files are left for a later write to clean up: %v", err)
+		l.env.Warnf("temporary files are left for a later write to clean up: %v", err)
 	}
 }
 
@@ -289,167 +289,4 @@ func (tx *Txn) Move(ctx context.Context, from, to string) error {
 	}
 	tx.record.Removed = append(tx.record.Removed, move{From: from, To: to, Dir: true})
 	return tx.ensure(ctx, vfs.Dir(to), &tx.record.Holders, false)
-}
-
-// Commit makes the gathered changes and that to the catalog, all or none.
-// change.Table, if set, must be a Clone of Table.
-func (tx *Txn) Commit(ctx context.Context, change catalog.Change) error {
-	c, t := tx.env.Catalog, tx.Table
-	tx.recorded = t != nil && t.InMetastore && len(change.Drop) > 0 && len(change.Put) > 0 // two calls
-	switch {
-	case t == nil:
-		return tx.commit(ctx, func(ctx context.Context) error { return tx.env.Warehouse.own().Remove(ctx, tx.recordLocation()) })
-	case tx.subject.Directory != "":
-		created := t
-		if change.Table != nil {
-			created, change.Table = change.Table, nil
-		}
-		return tx.commit(ctx, func(ctx context.Context) error { return c.CreateTable(ctx, created, change) })
-	case tx.needsRecord():
-		if err := tx.notePartitions(ctx, change); err != nil {
-			return err
-		}
-		if change.Table == nil {
-			change.Table = t.Clone()
-		}
-		change.Table.Commit = t.Commit + 1
-	}
-	return tx.commit(ctx, func(ctx context.Context) error { return c.Update(ctx, t, change) })
-}
-
-// Drop makes the gathered changes and drops the table, all or none.
-func (tx *Txn) Drop(ctx context.Context) error {
-	return tx.commit(ctx, func(ctx context.Context) error { return tx.env.Catalog.DropTable(ctx, tx.Table) })
-}
-
-func (tx *Txn) needsRecord() bool {
-	return tx.recorded || len(tx.record.Removed)+len(tx.record.Added) > 0
-}
-
-// notePartitions records what a reader that began before this commit needs to see the old partitions.
-func (tx *Txn) notePartitions(ctx context.Context, change catalog.Change) error {
-	names, put := slices.Clone(change.Drop), map[string]catalog.Partition{}
-	for _, p := range change.Put {
-		names, put[p.Name] = append(names, p.Name), p
-	}
-	before, err := tx.env.Catalog.Partitions(ctx, tx.Table, names)
-	for _, old := range before {
-		if p, kept := put[old.Name]; !kept || p.Location != old.Location || !catalog.SameStorage(p.Storage, old.Storage) {
-			tx.record.Was = append(tx.record.Was, old)
-		}
-		delete(put, old.Name)
-	}
-	for name := range put {
-		tx.record.New = append(tx.record.New, name)
-	}
-	return err
-}
-
-func (tx *Txn) recordLocation() string {
-	if tx.subject.Directory != "" {
-		return tx.env.Warehouse.recordLocation(tx.subject, 1)
-	}
-	return tx.env.Warehouse.recordLocation(tx.subject, tx.Table.Commit+1)
-}
-
-// commit runs the protocol. decide is the one step that makes the commit take effect.
-func (tx *Txn) commit(ctx context.Context, decide func(context.Context) error) error {
-	if err := context.Cause(ctx); err != nil {
-		return err
-	}
-	fsys, steady := tx.env.Warehouse.FS, context.WithoutCancel(ctx)
-	if !tx.needsRecord() {
-		err := inParallel(tx.record.Made, func(dir string) error { return fsys.MkdirAll(ctx, dir) })
-		if err == nil && tx.Table != nil {
-			err = decide(steady)
-		}
-		return tx.conclude(steady, err)
-	}
-	if err := tx.writeRecord(ctx); err != nil {
-		return tx.rollBack(steady, err)
-	}
-	if err := errors.Join(tx.record.apply(steady, fsys), context.Cause(ctx)); err != nil {
-		return tx.rollBack(steady, err)
-	}
-	if err := decide(steady); err != nil {
-		if tx.tookEffect(steady) { // only the reply was lost
-			return tx.conclude(steady, nil)
-		}
-		return tx.rollBack(steady, err)
-	}
-	return tx.conclude(steady, nil)
-}
-
-// conclude tidies up after a commit that has taken effect, unless err says that it has not.
-func (tx *Txn) conclude(ctx context.Context, err error) error {
-	if err != nil {
-		return err
-	}
-	for _, s := range tx.lease.stagings {
-		s.Made = s.Made && s.Subject != tx.subject
-	}
-	if w := tx.env.Warehouse; tx.subject.Directory != "" && tx.needsRecord() {
-		if tx.Table != nil {
-			err = w.own().Remove(ctx, tx.recordLocation())
-		}
-		if err = errors.Join(err, w.own().Sync(ctx, []string{w.journalDir()})); err != nil {
-			tx.lease.abandon() // the replaced files stay for as long as the record might
-		}
-	}
-	return nil
-}
-
-// writeRecord syncs the staged files, and then puts the record in the journal.
-func (tx *Txn) writeRecord(ctx context.Context) error {
-	w := tx.env.Warehouse
-	if err := tx.lease.acquire(ctx); err != nil {
-		return err
-	}
-	if err := tx.record.adapt(ctx, w.FS, tx.lease.id); err != nil {
-		return err
-	}
-	tx.recorded = true // an empty directory has left no move
-	data, err := json.Marshal(&tx.record)
-	if err != nil {
-		return err
-	}
-	draft := tx.lease.location(recordSuffix)
-	if err := vfs.WriteFile(ctx, w.own(), draft, data); err != nil {
-		return err
-	}
-	if err := w.own().MkdirAll(ctx, w.journalDir()); err != nil {
-		return err
-	}
-	if err := w.own().Sync(ctx, slices.Concat(tx.unsynced, tx.lease.notes(), []string{draft, w.leasesDir(), w.state})); err != nil {
-		return err
-	}
-	if err := w.own().Rename(ctx, draft, tx.recordLocation()); err != nil {
-		return err
-	}
-	appeared := time.Now()
-	err = w.own().Sync(ctx, []string{w.journalDir()})
-	time.Sleep(grace - time.Since(appeared))
-	return err
-}
-
-// tookEffect asks the catalog whether a change that it reported as failed was made after all.
-func (tx *Txn) tookEffect(ctx context.Context) bool {
-	if tx.Table == nil {
-		return false
-	}
-	t, err := tx.subject.lookup(ctx, tx.env.Catalog)
-	if tx.subject.Directory != "" {
-		return t != nil && !t.Flag(catalog.UnfinishedProperty)
-	}
-	return err == nil && (t == nil || t.Commit > tx.Table.Commit)
-}
-
-// rollBack undoes a commit that failed. If it cannot, it leaves things as a dead process would:
-// readers see the old rows, and the next writer tries again.
-func (tx *Txn) rollBack(ctx context.Context, cause error) error {
-	if _, err := tx.env.settle(ctx, tx.subject); err != nil {
-		tx.lease.abandon()
-		return fmt.Errorf("%w (and the next write must finish undoing it: %w)", cause, err)
-	}
-	return cause
 }

@@ -127,7 +127,8 @@ func (e *Env) Qualify(path string, local bool) (string, error) {
 	return loc, e.Warehouse.checkAllowed(loc)
 }
 
-func (e *Env) warnf(format string, args ...any) {
+// Warnf calls Warn, unless that is nil.
+func (e *Env) Warnf(format string, args ...any) {
 	if e.Warn != nil {
 		e.Warn(fmt.Sprintf(format, args...))
 	}
