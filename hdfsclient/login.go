@@ -41,17 +41,12 @@ func (f *FS) identify(options *rpc.Options, login *sasl.Login) (err error) {
 		if f.conf[conf.ProxyUser.Name()] != "" {
 			return fmt.Errorf("%s is set, but a delegation token acts only for its owner", conf.ProxyUser.Name())
 		}
-		f.user, options.Login = shortName(tokenOwner(token)), f.tokenLogin(token)
+		f.user, options.Login = sasl.ShortName(tokenOwner(token)), f.tokenLogin(token)
 		return nil
 	}
 	principal, err := f.kerberosLogin(options, login)
-	f.user, options.User = cmp.Or(proxied, shortName(principal)), proxied
+	f.user, options.User = cmp.Or(proxied, sasl.ShortName(principal)), proxied
 	return err
-}
-
-// shortName is the default rule of hadoop.security.auth_to_local.
-func shortName(principal string) string {
-	return principal[:strings.IndexAny(principal+"@", "/@")]
 }
 
 // qops returns the SASL names of the protections that hadoop.rpc.protection allows, in its order.

@@ -44,8 +44,11 @@ type Identity struct {
 	Expires   time.Time // zero for a keytab, with which hq logs in again by itself
 }
 
-// User returns the first part of the principal, as Hadoop's default rule does.
-func (i Identity) User() string { return i.Principal[:strings.IndexAny(i.Principal+"@", "/@")] }
+// User returns the ShortName of the principal.
+func (i Identity) User() string { return ShortName(i.Principal) }
+
+// ShortName is the default rule of hadoop.security.auth_to_local: the first part of a principal.
+func ShortName(principal string) string { return principal[:strings.IndexAny(principal+"@", "/@")] }
 
 // NewLogin returns the login of a principal in a keytab; "" is its first. With no keytab, here or in
 // KRB5_CLIENT_KTNAME, it is that of the ticket cache.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"hq/inputformat"
 	"hq/ops/udf"
 	"hq/ql/analyze/algebra"
 	"hq/ql/parse"
@@ -145,15 +146,13 @@ func (a *analyzer) selectTransform(block *parse.Select, s site) (*relation, erro
 	return named(algebra.Node(op, columns, selected.node)), refuseRepeats(script, columns)
 }
 
-const lazySimpleSerDe = "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe"
-
 // scriptFormat returns the SerDe properties of the rows to or from a script. Fields are parted by tabs
 // only if there is no ROW FORMAT; with one, the default is a table's.
 func scriptFormat(format *parse.RowFormat) (map[string]string, error) {
 	if format == nil {
 		return map[string]string{"field.delim": "\t"}, nil
 	}
-	if format.SerDe != "" && format.SerDe != lazySimpleSerDe {
+	if format.SerDe != "" && format.SerDe != inputformat.LazySimpleSerDe {
 		return nil, errorAt(format, "SerDe '%s' is not supported in TRANSFORM", format.SerDe)
 	}
 	properties := make(map[string]string, len(format.Properties))

@@ -35,7 +35,7 @@ func metrics(s Snapshot) string {
 	fmt.Fprintf(&out, outcome, "rejected", s.Totals.Rejected)
 	single("hq_query_seconds_total", "counter", "Time that ended queries took.", s.Totals.QueryTime.Seconds())
 	single("hq_result_rows_total", "counter", "Rows of results.", s.Totals.Rows)
-	single("hq_memory_used_bytes", "gauge", "Memory that operators hold.", s.MemoryUsed)
+	single("hq_memory_used_bytes", "gauge", "Memory that the objects on the heap take.", s.MemoryUsed)
 	single("hq_memory_limit_bytes", "gauge", "Memory that operators may hold.", s.MemoryLimit)
 	single("go_goroutines", "gauge", "Goroutines.", runtime.NumGoroutine())
 	return out.String()

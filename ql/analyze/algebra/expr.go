@@ -41,14 +41,6 @@ func Test(name string, args ...*expr.Expr) *expr.Expr {
 	return expr.Call(name, types.Boolean, args...)
 }
 
-// AnyOf joins one or more conditions with OR.
-func AnyOf(conditions []*expr.Expr) *expr.Expr {
-	if len(conditions) == 1 {
-		return conditions[0]
-	}
-	return Test(expr.Or, conditions...)
-}
-
 // A Set is a set of columns.
 type Set map[expr.ColumnID]bool
 

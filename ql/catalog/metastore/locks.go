@@ -148,10 +148,8 @@ func (l *Locks) acquire(ctx context.Context, tables map[string]bool) error {
 	if err != nil {
 		return err
 	}
-	var alive context.Context
-	alive, held.stop = context.WithCancel(context.WithoutCancel(ctx))
 	held.id, l.held = reply.Lockid, append(l.held, held)
-	go l.keepAlive(alive, held.id)
+	held.stop = keepAlive(ctx, l.settings, func(ctx context.Context) error { return l.heartbeat(ctx, held.id) })
 	slices.Sort(names)
 	if err = l.await(ctx, reply, strings.Join(names, ", ")); err != nil {
 		l.release(ctx, func(other *lock) bool { return other == held })
@@ -185,17 +183,21 @@ func (l *Locks) await(ctx context.Context, reply *hms.LockResponse, names string
 	return nil
 }
 
-func (l *Locks) keepAlive(ctx context.Context, id int64) {
-	ticker := time.NewTicker(max(100*time.Millisecond, conf.TxnTimeout.Get(l.settings)/4))
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-			_ = l.heartbeat(ctx, id) // Write finds out if the lock is gone
+// keepAlive calls beat until stop is called, often enough for the Metastore to keep a lock or a transaction.
+// A beat that fails is left for their next use to find out.
+func keepAlive(ctx context.Context, settings *conf.Settings, beat func(context.Context) error) (stop context.CancelFunc) {
+	ctx, stop = context.WithCancel(context.WithoutCancel(ctx))
+	go func() {
+		for tick := time.Tick(max(100*time.Millisecond, conf.TxnTimeout.Get(settings)/4)); ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-tick:
+				_ = beat(ctx)
+			}
 		}
-	}
+	}()
+	return stop
 }
 
 func (l *Locks) heartbeat(ctx context.Context, id int64) error {

@@ -9,12 +9,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	hms "github.com/beltran/gohive/v2/hive_metastore"
 
 	"hq/inputformat/acid"
-	"hq/internal/conf"
 	"hq/internal/fault"
 )
 
@@ -44,9 +42,8 @@ func (c *Client) BeginReading(ctx context.Context) (*Reading, error) {
 	if len(opened.TxnIds) != 1 {
 		return nil, fault.Errorf(fault.Environment, "the Metastore opened %d transactions instead of one", len(opened.TxnIds))
 	}
-	alive, stop := context.WithCancel(context.WithoutCancel(ctx))
-	r := &Reading{client: c, id: opened.TxnIds[0], stop: stop}
-	go r.keepAlive(alive)
+	r := &Reading{client: c, id: opened.TxnIds[0]}
+	r.stop = keepAlive(ctx, c.settings, r.heartbeat)
 	open, err := ask(ctx, c, func(cn *conn) (*hms.GetOpenTxnsResponse, error) { return cn.rpc.GetOpenTxns(cn.ctx) })
 	if err != nil {
 		_ = r.End(ctx) // the first error says more
@@ -113,13 +110,6 @@ func (r *Reading) End(ctx context.Context) error {
 	})
 }
 
-func (r *Reading) keepAlive(ctx context.Context) {
-	for pause := max(100*time.Millisecond, conf.TxnTimeout.Get(r.client.settings)/4); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pause): // End finds out if the transaction is gone
-			_ = r.client.do(ctx, func(cn *conn) error { return cn.rpc.Heartbeat(cn.ctx, &hms.HeartbeatRequest{Txnid: &r.id}) })
-		}
-	}
+func (r *Reading) heartbeat(ctx context.Context) error {
+	return r.client.do(ctx, func(cn *conn) error { return cn.rpc.Heartbeat(cn.ctx, &hms.HeartbeatRequest{Txnid: &r.id}) })
 }
