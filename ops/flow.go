@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"hq/internal/fault"
 	"hq/vector"
@@ -35,7 +37,8 @@ func (f *Flow) Run(source Source, operators []Operator) error {
 	if op, ok := f.sink.(Operator); ok {
 		operators = append(slices.Clip(operators), op)
 	}
-	r := &run{Flow: f, source: source, operators: operators}
+	r := &run{Flow: f, source: source, operators: operators, standbys: make(chan *standby, len(f.locals)), allRead: make(chan struct{})}
+	r.last.Store(-1)
 	r.ctx, r.cancel = context.WithCancelCause(f.ctx)
 	defer r.cancel(nil)
 	r.proceed = Proceeder(r.ctx)
@@ -75,6 +78,11 @@ type run struct {
 
 	claiming sync.Mutex
 	drained  bool
+	reading  int // how many workers have a morsel of the source
+
+	last     atomic.Int64 // the last morsel, once the source is drained
+	standbys chan *standby
+	allRead  chan struct{}
 }
 
 func (r *run) work(id int) {
@@ -90,6 +98,10 @@ type worker struct {
 	id     int
 	morsel int
 	push   Push // into the first operator, once a batch has come
+
+	hasNext bool          // it has started the next worker
+	rows    int           // since it claimed a morsel
+	took    time.Duration // over a batch, lately
 }
 
 func (w *worker) loop() (err error) {
@@ -100,42 +112,66 @@ func (w *worker) loop() (err error) {
 	}
 	defer reader.Close()
 	enter := w.enter
-	for first := true; ; first = false {
+	for held := false; ; held = true {
 		if err := w.proceed(); err != nil {
 			return err
 		}
-		claimed, err := w.claim(reader)
-		if claimed && err == nil {
-			if first && w.id+1 < len(w.locals) {
-				// Each worker starts the next, so a small input starts few.
-				w.others.Go(func() { w.work(w.id + 1) })
-			}
+		claimed, err := w.claim(reader, held)
+		if !claimed {
+			return w.standBy()
+		}
+		if err == nil {
+			w.startNext()
 			err = reader.Read(enter)
 		}
-		if claimed && w.gate != nil {
-			err = w.gate.finish(w, err)
-		}
-		if !claimed || err != nil {
+		if err = w.finish(err); err != nil {
 			return err
 		}
 	}
 }
 
-// claim takes the next morsel. A failure counts as a morsel, so that it keeps its place in the order.
-func (w *worker) claim(reader Reader) (bool, error) {
+// startNext starts the next worker once this one has work, so a small input starts few.
+func (w *worker) startNext() {
+	if !w.hasNext && w.id+1 < len(w.locals) {
+		w.hasNext = true
+		w.others.Go(func() { w.work(w.id + 1) })
+	}
+}
+
+// finish ends the worker's morsel, perhaps with a failure.
+func (w *worker) finish(failure error) error {
+	if w.gate == nil || w.ctx.Err() != nil {
+		return failure
+	}
+	return w.gate.finish(w, failure)
+}
+
+// claim gives up the worker's morsel, if it held one, and takes the next. A failure counts as a morsel,
+// so that it keeps its place in the order.
+func (w *worker) claim(reader Reader, held bool) (claimed bool, err error) {
 	w.claiming.Lock()
 	defer w.claiming.Unlock()
-	if w.drained {
-		return false, nil
+	if held {
+		w.reading--
 	}
-	claimed, err := reader.Claim()
-	w.drained = !claimed || err != nil
-	if !claimed && err == nil {
-		return false, nil
+	draining := !w.drained
+	if draining {
+		claimed, err = reader.Claim()
+		w.drained = !claimed || err != nil
 	}
-	w.morsel = w.morsels
-	w.morsels++
-	return true, err
+	if claimed || err != nil {
+		w.morsel, w.rows = w.morsels, 0
+		w.morsels++
+		w.reading++
+		return true, err
+	}
+	if draining {
+		w.last.Store(int64(w.morsels - 1))
+	}
+	if w.reading == 0 && (held || draining) {
+		close(w.allRead)
+	}
+	return false, nil
 }
 
 // enter takes a batch from the source.
@@ -148,6 +184,9 @@ func (w *worker) enter(b *vector.Batch) error {
 		if w.push, err = startAll(w.withPacers(), w.leave); err != nil {
 			return err
 		}
+	}
+	if w.rows += b.N; w.relays() {
+		return w.pushOrRelay(b)
 	}
 	return w.push(b)
 }

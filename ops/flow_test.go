@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"hq/internal/fault"
 	"hq/vector"
@@ -168,5 +169,44 @@ func TestCancellingAndPanicsEndAFlow(t *testing.T) {
 	err = runFlow(t.Context(), numbers(1e9, 1, -1, new(atomic.Int64)), Stream(func(*vector.Batch) error { panic("boom") }))
 	if fault.KindOf(err) != fault.Internal {
 		t.Errorf("after a panic, got %v", err)
+	}
+}
+
+// slow is an operator that is worth relaying batches to. It counts its workers, and fails at one value.
+type slow struct {
+	workers *atomic.Int64
+	failing int64
+}
+
+func (s slow) Start(next Push) (Push, error) {
+	s.workers.Add(1)
+	return func(b *vector.Batch) error {
+		time.Sleep(4 * relayedTime)
+		if slices.Contains(b.Cols[0].Ints, s.failing) {
+			return errBadMorsel
+		}
+		return next(b)
+	}, nil
+}
+
+func TestALongMorselIsSharedInOrder(t *testing.T) {
+	const rows = 600 * 512
+	for _, failing := range []int64{-1, 300 * 512, 301 * 512, 302 * 512} {
+		long := OneMorsel(t.Context(), numbers(200, 512, -1, new(atomic.Int64)), 1)
+		var got []int64
+		op := slow{new(atomic.Int64), failing}
+		flow := NewFlow(t.Context(), into(&got), 4)
+		err := flow.Run(long, []Operator{op})
+		if failing < 0 && err == nil { // the rows of a later pipeline still follow
+			err = flow.Run(Serial(func(push Push) error {
+				return push(&vector.Batch{Cols: []*vector.Vector{vector.Of(types.BigInt, types.Value{Int: rows})}, N: 1})
+			}), nil)
+			wantSequence(t, got, 0, rows+1)
+		} else {
+			wantSequence(t, got, 0, int(failing))
+		}
+		if errors.Is(err, errBadMorsel) != (failing >= 0) || op.workers.Load() < 2 {
+			t.Errorf("failing at %d: got %v from %d workers", failing, err, op.workers.Load())
+		}
 	}
 }

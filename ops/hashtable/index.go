@@ -151,6 +151,11 @@ type Prober struct {
 	ints   udf.Column[int64]
 	nulls  vector.Bitmap
 	rows   []uint32
+
+	// The first rows for the values of a dictionary that has served for more rows than it has values.
+	baseID   uint64
+	baseRows int
+	byCode   []uint32
 }
 
 // NewProber returns a Prober of x.
@@ -164,6 +169,32 @@ func (x *Index) NewProber() *Prober {
 
 // First sets first[i] to the first row that has the key in row i of keys, or to Absent.
 func (p *Prober) First(keys []*vector.Vector, first []uint32) {
+	switch {
+	case len(keys) != 1 || !p.knowsCodes(keys[0]):
+		p.lookUp(keys, first)
+	case keys[0].Enc == vector.Constant:
+		kernel.Fill(first, p.byCode[0])
+	default:
+		kernel.Gather(first, p.byCode, keys[0].Codes)
+	}
+}
+
+// knowsCodes reports whether byCode serves a key, and fills it once that pays.
+func (p *Prober) knowsCodes(key *vector.Vector) bool {
+	if key.BaseID == 0 || key.Base == nil {
+		return false
+	}
+	if key.BaseID != p.baseID {
+		p.baseID, p.baseRows, p.byCode = key.BaseID, 0, p.byCode[:0]
+	}
+	if p.baseRows += key.N; len(p.byCode) == 0 && p.baseRows >= key.Base.N {
+		p.byCode = vector.Resized(p.byCode, key.Base.N)
+		p.lookUp([]*vector.Vector{key.Base}, p.byCode)
+	}
+	return len(p.byCode) > 0
+}
+
+func (p *Prober) lookUp(keys []*vector.Vector, first []uint32) {
 	p.number(keys, first)
 	byNumber := p.index.first
 	if byNumber == nil {

@@ -86,6 +86,14 @@ func find(array, x *vector.Vector, i int) int64 {
 	from, to := array.Elems(i)
 	if elems := array.Kids[0]; plainInts(elems) {
 		return int64(slices.Index(elems.Ints[from:to], x.Ints[i]) + 1)
+	} else if elems.Type.Layout() == types.LayoutBytes && len(elems.Nulls) == 0 {
+		wanted := x.Bytes(i)
+		for e, span := range elems.Spans[from:to] {
+			if int(span.Len) == len(wanted) && string(elems.Data[span.Off:][:span.Len]) == string(wanted) {
+				return int64(e + 1)
+			}
+		}
+		return 0
 	}
 	for e := from; e < to; e++ {
 		if distinct.Equal(array.Kids[0], e, x, i) {
