@@ -2,6 +2,7 @@ package ops
 
 import (
 	"context"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -38,7 +39,7 @@ func (f *Flow) Run(source Source, operators []Operator) error {
 		operators = append(slices.Clip(operators), op)
 	}
 	r := &run{Flow: f, source: source, operators: operators, standbys: make(chan *standby, len(f.locals)), allRead: make(chan struct{})}
-	r.last.Store(-1)
+	r.relayFrom.Store(math.MaxInt64)
 	r.ctx, r.cancel = context.WithCancelCause(f.ctx)
 	defer r.cancel(nil)
 	r.proceed = Proceeder(r.ctx)
@@ -79,10 +80,11 @@ type run struct {
 	claiming sync.Mutex
 	drained  bool
 	reading  int // how many workers have a morsel of the source
+	yielded  int // the last morsel that has ended and had rows
 
-	last     atomic.Int64 // the last morsel, once the source is drained
-	standbys chan *standby
-	allRead  chan struct{}
+	relayFrom atomic.Int64 // yielded, once a single morsel is still being read
+	standbys  chan *standby
+	allRead   chan struct{}
 }
 
 func (r *run) work(id int) {
@@ -154,6 +156,9 @@ func (w *worker) claim(reader Reader, held bool) (claimed bool, err error) {
 	if held {
 		w.reading--
 	}
+	if w.rows > 0 {
+		w.yielded = max(w.yielded, w.morsel)
+	}
 	draining := !w.drained
 	if draining {
 		claimed, err = reader.Claim()
@@ -165,10 +170,10 @@ func (w *worker) claim(reader Reader, held bool) (claimed bool, err error) {
 		w.reading++
 		return true, err
 	}
-	if draining {
-		w.last.Store(int64(w.morsels - 1))
-	}
-	if w.reading == 0 && (held || draining) {
+	switch {
+	case w.reading == 1:
+		w.relayFrom.Store(int64(w.yielded))
+	case w.reading == 0 && (held || draining):
 		close(w.allRead)
 	}
 	return false, nil

@@ -192,7 +192,8 @@ func (s slow) Start(next Push) (Push, error) {
 func TestALongMorselIsSharedInOrder(t *testing.T) {
 	const rows = 600 * 512
 	for _, failing := range []int64{-1, 300 * 512, 301 * 512, 302 * 512} {
-		long := OneMorsel(t.Context(), numbers(200, 512, -1, new(atomic.Int64)), 1)
+		empty := Serial(func(Push) error { return nil })
+		long := Chain([]Source{OneMorsel(t.Context(), numbers(200, 512, -1, new(atomic.Int64)), 1), empty, empty})
 		var got []int64
 		op := slow{new(atomic.Int64), failing}
 		flow := NewFlow(t.Context(), into(&got), 4)

@@ -71,7 +71,7 @@ func (s *repeatSample) note(hashes []uint64) {
 	if s.seen == nil {
 		s.seen = map[uint64]struct{}{}
 	}
-	if len(s.seen)*sampleEvery > patientGroups/2 {
+	if _, known := s.keys(); !known {
 		return
 	}
 	for _, hash := range hashes {
@@ -81,6 +81,12 @@ func (s *repeatSample) note(hashes []uint64) {
 			s.noted, s.repeated = s.noted+1, s.repeated+1-(len(s.seen)-before)
 		}
 	}
+}
+
+// keys estimates how many different ones it has been shown, unless it has given up.
+func (s *repeatSample) keys() (n int, known bool) {
+	n = len(s.seen) * sampleEvery
+	return n, n <= patientGroups/2
 }
 
 // mostlyRepeats judges the keys noted since it last had enough to judge by.

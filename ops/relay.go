@@ -7,9 +7,9 @@ import (
 	"hq/vector"
 )
 
-// A morsel may be long, as a gzip file or a large row group is. The worker that reads the last one of
-// a source relays batches to those that have nothing left to claim. No morsel follows it, so each
-// stretch that it cuts off takes the next number, and the order of the rows is kept.
+// A morsel may be long, as a gzip file or a large row group is. The worker that reads the last rows of
+// a source relays batches to those that have nothing left to claim. No row follows its morsel, so each
+// stretch that it cuts off takes a new number, and the order of the rows is kept.
 
 // relayedTime is how long the operators must take over a batch for a copy of it to be worth making.
 const relayedTime = 60 * time.Microsecond
@@ -22,7 +22,7 @@ type standby struct {
 
 // relays reports whether the worker may cut its morsel. A small one stays whole.
 func (w *worker) relays() bool {
-	return w.rows > orderedRows && w.last.Load() == int64(w.morsel)
+	return w.rows > orderedRows && w.relayFrom.Load() <= int64(w.morsel)
 }
 
 // pushOrRelay hands b to a worker on standby if that pays, and otherwise takes it through the operators.
@@ -51,8 +51,7 @@ func (w *worker) relay(other *standby, b *vector.Batch) error {
 		w.cancel(err) // the morsel is finished, so the error cannot wait for its turn
 		return err
 	}
-	w.morsel, w.morsels = w.morsel+2, w.morsel+3
-	w.last.Store(int64(w.morsel))
+	w.morsel, w.morsels = w.morsels+1, w.morsels+2
 	select {
 	case other.morsel <- w.morsel - 1:
 		return nil

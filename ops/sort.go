@@ -87,7 +87,7 @@ func (s *Sort) newLocal() *localSort {
 		worstRank: math.MaxUint64, firstKey: vector.New(s.columns[s.keys[0].Column]),
 	}
 	if s.top > 0 && s.together > 0 && s.together < len(s.keys)-1 {
-		l.leaders = s.newLeaders()
+		l.leaders, l.sample = s.newLeaders(), new(repeatSample)
 	}
 	return l
 }
@@ -108,7 +108,8 @@ type localSort struct {
 	firstKey  *vector.Vector
 	contender []uint32
 
-	leaders   *leaders // or nil
+	leaders   *leaders      // or nil
+	sample    *repeatSample // of the partitions that are scattered, while leaders may get a second chance
 	scatterer *scatterer[struct{}]
 	hasher    *hashtable.Hasher
 }
@@ -127,12 +128,14 @@ func (l *localSort) Push(morsel int, b *vector.Batch) error {
 			}
 			return l.dropLeaders()
 		}
+		l.sample = nil
 		if err := l.dropLeaders(); err != nil {
 			return err
 		}
 	}
 	switch {
 	case l.scatterer != nil:
+		defer l.retryLeaders()
 		return l.scatter(l.view)
 	case l.worstRank == math.MaxUint64:
 		return l.collect(l.view.Clone())
@@ -151,7 +154,22 @@ func (l *localSort) dropLeaders() error {
 	leaders := l.leaders
 	l.leaders = nil
 	leaders.prune()
+	if l.scatterer != nil {
+		l.memory.Release()
+		return l.scatter(leaders.held)
+	}
 	return l.collect(leaders.held)
+}
+
+// retryLeaders keeps leaders again, once, if the partitions turn out to be long as well as many.
+func (l *localSort) retryLeaders() {
+	if l.sample == nil {
+		return
+	}
+	if partitions, known := l.sample.keys(); known && l.count > rowsPerLeader*int64(l.top)*int64(partitions) {
+		l.leaders, l.sample = l.newLeaders(), nil
+		l.leaders.patient = true
+	}
 }
 
 // collect takes over a flat batch that borrows nothing.

@@ -36,7 +36,11 @@ func (l *localSort) cluster() error {
 }
 
 func (l *localSort) scatter(b *vector.Batch) error {
-	return l.scatterer.scatter(b, l.hasher.Hash(l.keyColumns(b).Cols[:l.together], b.N), 0)
+	hashes := l.hasher.Hash(l.keyColumns(b).Cols[:l.together], b.N)
+	if l.sample != nil {
+		l.sample.note(hashes)
+	}
+	return l.scatterer.scatter(b, hashes, 0)
 }
 
 // clusteredResult is Result once a worker has scattered.

@@ -18,6 +18,9 @@ type leaders struct {
 	table *hashtable.Table
 	heaps []leader // top for each partition
 
+	seen    int  // rows
+	patient bool // the partitions are known to be long
+
 	held    *vector.Batch
 	groupOf []uint32 // by row of held
 	kept    int      // the rows of held after the last pruning
@@ -34,8 +37,12 @@ type leader struct {
 
 var vacant = leader{1<<64 - 1, hashtable.Absent}
 
-// prunedRows is the fewest rows that are worth pruning.
-const prunedRows = 1 << 15
+const (
+	// prunedRows is the fewest rows that are worth pruning.
+	prunedRows = 1 << 15
+	// rowsPerLeader is how many rows it takes to make up for a leader, once they are too many for the cache.
+	rowsPerLeader = 8
+)
 
 func (s *Sort) newLeaders() *leaders {
 	l := &leaders{
@@ -78,7 +85,7 @@ func (l *leaders) contenders(b *vector.Batch, groups []uint32) {
 
 // add takes a batch, and reports whether keeping only leaders still pays.
 func (l *leaders) add(b *vector.Batch) bool {
-	l.groups = vector.Resized(l.groups, b.N)
+	l.groups, l.seen = vector.Resized(l.groups, b.N), l.seen+b.N
 	l.table.Insert(l.keyColumns(b).Cols[:l.together], l.groups)
 	for len(l.heaps) < l.table.Len()*l.top {
 		l.heaps = append(l.heaps, vacant)
@@ -94,6 +101,9 @@ func (l *leaders) add(b *vector.Batch) bool {
 	}
 	for row := l.held.N - 1; row >= l.held.N-len(l.rows); row-- { // backwards, as the latest rows are most often the wanted ones
 		l.offer(row)
+	}
+	if !l.patient && len(l.heaps) > trialGroups && l.seen < rowsPerLeader*len(l.heaps) {
+		return false
 	}
 	if l.held.N < 2*max(l.kept, prunedRows) {
 		return true

@@ -88,3 +88,29 @@ func TestTheTopOfEachPartitionKeepsEveryRowOfThoseRanks(t *testing.T) {
 		wantRows(t, c, slices.DeleteFunc(got, behind), slices.DeleteFunc(computeWindow(t, env, input, spec, SortSpec{}), behind))
 	}
 }
+
+func TestLeadersAreTriedAgainWhenManyPartitionsAreLong(t *testing.T) {
+	const partitions, rounds = trialGroups + 2*vector.BatchRows, 2 * rowsPerLeader
+	columns := []*types.Type{types.BigInt, types.BigInt}
+	sort := NewSort(newEnv(t, vector.BatchRows, 1<<30), columns, SortSpec{Keys: []order.Key{{}, {Column: 1}}, Together: 1, Top: 1})
+	local, b := sort.newLocal(), vector.NewBatch(columns)
+	for row := range int64(partitions * rounds) {
+		b.Cols[0].AppendInt(row % partitions)
+		b.Cols[1].AppendInt((row/partitions + row%partitions) % rounds) // each partition has its zero in another round
+		if b.N++; b.N == vector.BatchRows {
+			must(0, local.Push(0, b))
+			b.Reset()
+		}
+	}
+	must(0, local.Flush())
+	var rows, zeros int
+	must(0, runFlow(t.Context(), must(sort.Result(t.Context())), Stream(func(b *vector.Batch) error {
+		for _, x := range b.Cols[1].Ints {
+			rows, zeros = rows+1, zeros+1-int(min(x, 1))
+		}
+		return nil
+	})))
+	if zeros != partitions || rows < partitions*rounds/4 || rows > partitions*rounds*7/8 {
+		t.Errorf("%d of %d rows were kept, and %d of %d leaders", rows, partitions*rounds, zeros, partitions)
+	}
+}
