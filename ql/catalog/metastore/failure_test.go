@@ -124,17 +124,50 @@ func (r *relay) serve(client net.Conn) {
 	}
 }
 
+// startRelay returns a relay before a Metastore, and a user who reaches that through it.
+func startRelay(t *testing.T, s metastoretest.Server) (*relay, user) {
+	settings := s.Settings(t)
+	if conf.MetastoreSASL.Get(settings) {
+		t.Skip("the relay cannot read calls under Kerberos")
+	}
+	r := &relay{target: strings.TrimPrefix(conf.MetastoreURIs.Get(settings), "thrift://")}
+	uri, _ := listen(t, r.serve)
+	return r, newUser(t, s, "hive.metastore.uris", closedPort(t)+","+uri)
+}
+
+// A Metastore takes the tables of a statement one by one, and may be lost between them.
+func TestNoRowIsLostBetweenTwoTables(t *testing.T) {
+	metastoretest.Each(t, func(t *testing.T, s metastoretest.Server) {
+		r, u := startRelay(t, s)
+		u.newDatabase()
+		r.staysDown.Store(true)
+		for i, statement := range []string{
+			"FROM %[1]s INSERT OVERWRITE TABLE %[1]s PARTITION (dt='a') SELECT n WHERE n = 1 INSERT INTO %[2]s SELECT n, dt WHERE n = 2",
+			"ALTER TABLE %[2]s EXCHANGE PARTITION (dt='a') WITH TABLE %[1]s",
+		} {
+			for call, broken := int32(1), true; broken; call++ {
+				from, into := fmt.Sprintf("from_%d_%d", i, call), fmt.Sprintf("into_%d_%d", i, call)
+				u.run(fmt.Sprintf("CREATE TABLE %s PARTITIONED BY (dt) AS SELECT stack(2, 1, 'a', 2, 'a') AS (n, dt); CREATE TABLE %s LIKE %[1]s", from, into))
+				r.countdown.Store(call)
+				_, err := u.try(fmt.Sprintf(statement, from, into))
+				if broken = r.countdown.Swap(0) <= 0; (err != nil) != broken {
+					t.Fatalf("%s, broken at call %d: %v", statement, call, err)
+				}
+				r.down.Store(false)
+				rows := "SELECT n FROM " + from + " UNION SELECT n FROM " + into + " ORDER BY n"
+				u.want(rows, "1 2")
+				u.want("ALTER TABLE "+into+" TOUCH;"+rows, "1 2")
+			}
+		}
+	})
+}
+
 // TestOldOrNew breaks the connection after each call of a statement that changes the Metastore.
 func TestOldOrNew(t *testing.T) {
 	const old = "1,a 2,b"
 	metastoretest.Each(t, func(t *testing.T, s metastoretest.Server) {
-		settings := s.Settings(t)
-		if conf.MetastoreSASL.Get(settings) {
-			t.Skip("the relay cannot read calls under Kerberos")
-		}
-		r := &relay{target: strings.TrimPrefix(conf.MetastoreURIs.Get(settings), "thrift://")}
-		uri, _ := listen(t, r.serve)
-		u, elsewhere := newUser(t, s, "hive.metastore.uris", closedPort(t)+","+uri), newUser(t, s)
+		r, u := startRelay(t, s)
+		elsewhere := newUser(t, s)
 		elsewhere.run("USE " + u.newDatabase())
 		tables := 0
 		for statement, want := range map[string]string{
