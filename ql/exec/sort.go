@@ -6,6 +6,7 @@ import (
 
 	"hq/ops"
 	"hq/ops/order"
+	"hq/ql/analyze/algebra"
 	"hq/ql/plan"
 	"hq/vector/expr"
 	"hq/vector/types"
@@ -14,14 +15,19 @@ import (
 // sortInput is the columns that go into a sort.
 type sortInput struct{ columns []*expr.Expr }
 
-// keys adds the expressions of keys, but for the plain columns that are there already.
+// add returns the position of e, which it adds unless it is a plain column that is there already.
+func (s *sortInput) add(e *expr.Expr) int {
+	at := slices.IndexFunc(s.columns, func(column *expr.Expr) bool { return algebra.SameColumn(column, e) })
+	if at < 0 {
+		at, s.columns = len(s.columns), append(s.columns, e)
+	}
+	return at
+}
+
+// keys adds the expressions of keys.
 func (s *sortInput) keys(keys []plan.SortKey) (result []order.Key) {
 	for _, key := range keys {
-		at := slices.IndexFunc(s.columns, func(e *expr.Expr) bool { return e.Kind == expr.KindColumn && e.ID == key.Expr.ID })
-		if at < 0 {
-			at, s.columns = len(s.columns), append(s.columns, key.Expr)
-		}
-		result = append(result, order.Key{Column: at, Descending: key.Descending, NullsFirst: key.NullsFirst})
+		result = append(result, order.Key{Column: s.add(key.Expr), Descending: key.Descending, NullsFirst: key.NullsFirst})
 	}
 	return result
 }

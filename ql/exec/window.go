@@ -6,6 +6,7 @@ import (
 
 	"hq/ops"
 	"hq/ops/window"
+	"hq/ql/analyze/algebra"
 	"hq/ql/plan"
 	"hq/vector/expr"
 )
@@ -36,15 +37,27 @@ func (r *runner) window(ctx context.Context, n *plan.Node, op *plan.Window, c co
 	if r.inOrder(n.In[0], op.PartitionBy, op.OrderBy) {
 		return r.produce(ctx, n.In[0], consumer{flow: compute, hints: hints}.through(n, r.project(n.In[0].Out, input.columns)))
 	}
-	order := ops.SortSpec{Keys: slices.Concat(spec.PartitionBy, spec.OrderBy), Together: len(partitionBy), Top: op.Top, Dense: op.Dense}
-	rows, err := r.sorted(ctx, n, ops.NewSort(env, expr.Types(input.columns), order), input, hints)
+	keys := slices.Concat(spec.PartitionBy, spec.OrderBy)
+	if len(keys) == 0 {
+		return compute(ops.Serial(func(push ops.Push) error {
+			return r.fill(ctx, ops.Stream(push), n.In[0], consumer{}.through(n, r.project(n.In[0].Out, input.columns)))
+		}), nil)
+	}
+	// A column that is a key and an argument too is sorted once.
+	var sorted sortInput
+	positions := algebra.Map(input.columns, sorted.add)
+	for k := range keys {
+		keys[k].Column = positions[keys[k].Column]
+	}
+	order := ops.SortSpec{Keys: keys, Together: len(partitionBy), Top: op.Top, Dense: op.Dense}
+	rows, err := r.sorted(ctx, n, ops.NewSort(env, expr.Types(sorted.columns), order), sorted, hints)
 	if err != nil {
 		return err
 	}
 	if len(partitionBy) == 0 {
 		rows = ops.OneMorsel(ctx, rows, env.Workers)
 	}
-	return compute(rows, nil)
+	return compute(rows, []ops.Operator{ops.Pick(positions)})
 }
 
 type runFunc func(source ops.Source, operators []ops.Operator) error
@@ -70,21 +83,17 @@ func (r *runner) inOrder(n *plan.Node, partitionBy []*expr.Expr, orderBy []plan.
 		}
 		return r.inOrder(n.In[0], partitionBy, orderBy)
 	case *plan.Window:
-		return slices.EqualFunc(partitionBy, op.PartitionBy, sameColumn) && len(orderBy) <= len(op.OrderBy) &&
+		return slices.EqualFunc(partitionBy, op.PartitionBy, algebra.SameColumn) && len(orderBy) <= len(op.OrderBy) &&
 			slices.EqualFunc(orderBy, op.OrderBy[:len(orderBy)], func(a, b plan.SortKey) bool {
-				return sameColumn(a.Expr, b.Expr) && a.Descending == b.Descending && a.NullsFirst == b.NullsFirst
+				return algebra.SameColumn(a.Expr, b.Expr) && a.Descending == b.Descending && a.NullsFirst == b.NullsFirst
 			})
 	}
 	return false
 }
 
-func sameColumn(a, b *expr.Expr) bool {
-	return a.Kind == expr.KindColumn && b.Kind == expr.KindColumn && a.ID == b.ID
-}
-
 // sourceOf returns the one of sources that is parallel to e among columns, and otherwise e.
 func sourceOf(e *expr.Expr, columns, sources []*expr.Expr) *expr.Expr {
-	if at := slices.IndexFunc(columns, func(column *expr.Expr) bool { return sameColumn(column, e) }); at >= 0 {
+	if at := slices.IndexFunc(columns, func(column *expr.Expr) bool { return algebra.SameColumn(column, e) }); at >= 0 {
 		return sources[at]
 	}
 	return e

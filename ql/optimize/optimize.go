@@ -61,6 +61,7 @@ func passes() []pass {
 		{"roll_up", false, rollUp},
 		{"order_joins", false, infallible(orderJoins)},
 		{"join_keys", true, findJoinKeys},
+		{"compare_extremes", false, compareExtremes},
 		{"group_early", false, groupEarly},
 		{"scan_filters", false, infallible(filterInScans)},
 		{"compute_sides", false, infallible(computeSides)},

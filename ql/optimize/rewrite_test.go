@@ -155,3 +155,14 @@ func TestSidesOfAConditionAreComputedOnce(t *testing.T) {
 		}
 	})
 }
+
+func TestAnExtremeDecidesExists(t *testing.T) {
+	const from = "SELECT id FROM mid WHERE "
+	newStar(t).wantRewrites([][2]string{
+		{from + "EXISTS (SELECT 1 FROM fact WHERE s = k AND v > id * 200)", "semi1+(mid<id, k>, aggregate(fact<s, v>))"},
+		{from + "NOT EXISTS (SELECT 1 FROM fact WHERE s = k AND id >= v + 20)", "anti1+(mid<id, k>, aggregate(fact<s, v>))"},
+		{from + "k = 0 OR EXISTS (SELECT 1 FROM fact WHERE 40 < id + k AND id + 4950 <= v)", "filter(mark0+(mid<id, k>, fact<v>), ((k = 0) or mark))"},
+		{from + "EXISTS (SELECT 1 FROM fact WHERE id + 4970 <= nullif(v, 4999))", "semi0+(mid<id>, aggregate(fact<v>))"},
+		{from + "EXISTS (SELECT 1 FROM fact WHERE s = k AND v - id > id)", "semi1-swapped+(fact<s, v>, mid<id, k>)"},
+	})
+}
