@@ -137,7 +137,7 @@ func (d *driver) checkClass(ctx context.Context, f *catalog.Function) error {
 		return nil
 	}
 	if _, err := d.call.Java.Describe(f.Name, f.Class); err != nil {
-		return fault.Errorf(fault.Semantic, "Class %s not found in the added jars: %w", f.Class, err)
+		return fault.Errorf(fault.Semantic, "Class %s not found; check its name, or ADD JAR first: %w", f.Class, err)
 	}
 	return nil
 }
