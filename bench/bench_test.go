@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -58,6 +59,12 @@ func TestEnginesAgreeAtTinyScale(t *testing.T) {
 	f("-runs 1 -only 18,sort,join,distinct,window limited", "5 of 5 pass", "agree, 7 rows", "hq-limited: 5 cases")
 	f("-runs 1 partitions write", "3 of 3 pass", "4 of 4 pass", "geometric mean speed")
 	f("-check functions", " pass")
+	f("-check idioms", " pass")
+	program := filepath.Join(cache, "hq")
+	if printed, err := exec.Command("go", "build", "-C", "..", "-o", program, "./cmd/hq").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, printed)
+	}
+	f("-check -hq "+program+" statements", "scan_orc", " statements pass")
 
 	script := filepath.Join(cache, "mine.sql")
 	text := "-- query same\nSELECT count(*) FROM nation;\n-- query other\nSELECT 1;\n-- in duckdb\nSELECT 2;\n"

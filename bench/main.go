@@ -16,6 +16,7 @@ var suites = map[string]func(*options) error{
 	"tpch":       func(o *options) error { return runTPC(o, "tpch") },
 	"tpcds":      func(o *options) error { return runTPC(o, "tpcds") },
 	"weblog":     runWeblog,
+	"idioms":     runIdioms,
 	"custom":     runCustom,
 	"limited":    runLimited,
 	"partitions": runPartitions,

@@ -33,16 +33,15 @@ var storedFormats = [][2]string{
 	{"csv", "ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.OpenCSVSerde'"},
 }
 
-// statementCases returns the cases, for a million rides in 100 days at scale 1.
-func statementCases(o *options, data string) ([]benchCase, error) {
+// statementCases returns the cases, for so many days of so many rides each.
+func statementCases(o *options, data string, days, rides float64) ([]benchCase, error) {
 	var formats strings.Builder
 	for _, f := range storedFormats {
 		formats.WriteString(strings.NewReplacer("${format}", f[0], "${clause}", f[1]).Replace(formatScript))
 	}
-	side := math.Sqrt(o.scale)
 	s, err := parseScript(strings.NewReplacer(
 		"-- each format", formats.String(), "${data}", strings.Trim(hiveString(data), "'"), "${seed}", fmt.Sprint(o.seed),
-		"${last_day}", strconv.Itoa(max(3, int(100*side))-1), "${last_ride}", strconv.Itoa(max(10, int(10000*side))-1),
+		"${last_day}", strconv.Itoa(max(3, int(days))-1), "${last_ride}", strconv.Itoa(max(10, int(rides))-1),
 	).Replace(statementScript))
 	if err != nil {
 		return nil, err
@@ -94,7 +93,8 @@ func runStatements(o *options) error {
 
 func passThrough(o *options, e *entrance) ([]passage, error) {
 	data := filepath.Join(e.data, "files")
-	cases, err := statementCases(o, data)
+	side := math.Sqrt(o.scale) // a million rides at scale 1
+	cases, err := statementCases(o, data, 100*side, 10_000*side)
 	if err != nil {
 		return nil, err
 	}

@@ -1,8 +1,6 @@
 package serde
 
 import (
-	"time"
-
 	"hq/vector"
 	"hq/vector/types"
 )
@@ -36,12 +34,8 @@ func appendScalar(dst []byte, v *vector.Vector, i int, zone *types.Zone) []byte 
 	return types.AppendInt(dst, v.Ints[i])
 }
 
-// AppendJSON appends a row of v, in any encoding, as Hive prints a nested value
+// appendJSON appends a row of v, in any encoding, as Hive prints a nested value
 // (SerDeUtils.getJSONString). It is not quite JSON: keys and BINARY need not be quoted.
-func AppendJSON(dst []byte, v *vector.Vector, row int, zone *time.Location) []byte {
-	return appendJSON(dst, v, row, types.NewZone(zone))
-}
-
 func appendJSON(dst []byte, v *vector.Vector, i int, zone *types.Zone) []byte {
 	v, i = v.At(i)
 	switch t := v.Type; {

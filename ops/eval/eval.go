@@ -1,4 +1,4 @@
-// Package eval evaluates expressions on batches. Programs, filters and constant folding all use it.
+// Package eval evaluates expressions on batches. Programs and filters both use it.
 //
 // Equal subexpressions are computed once. A branch of CASE, COALESCE, AND or OR sees only the rows
 // that reach it, unless it is cheap and cannot fail. A function of one dictionary vector is computed
@@ -6,10 +6,7 @@
 package eval
 
 import (
-	"slices"
-
 	"hq/ops/udf"
-	"hq/ops/udf/builtin"
 	"hq/vector"
 	"hq/vector/expr"
 )
@@ -45,27 +42,6 @@ func (p *Program) Run(b *vector.Batch) (results []*vector.Vector, err error) {
 		}
 	}
 	return p.results, nil
-}
-
-// Fold replaces each part of e that is the same for every row by its value, and drops the branches
-// that constants rule out. A part that fails stays, for the rows that reach it.
-func Fold(env *udf.Env, e *expr.Expr) (folded *expr.Expr, err error) {
-	folded = e.Rewrite(func(part *expr.Expr) *expr.Expr {
-		if !branches(part) || !slices.ContainsFunc(part.Args, isConstant) {
-			return builtin.FoldCall(env, part)
-		}
-		c, bindErr := builtin.Bind(env, part)
-		switch {
-		case bindErr != nil:
-			err = bindErr
-		case c.Instead != nil:
-			return c.Instead
-		case len(c.Args) < len(part.Args):
-			return expr.Call(part.Name, part.Type, c.Args...)
-		}
-		return part
-	})
-	return folded, err
 }
 
 func isConstant(e *expr.Expr) bool { return e.Kind == expr.KindConstant }

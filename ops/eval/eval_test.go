@@ -68,7 +68,7 @@ func TestBatchesAgreeWithFoldingEachRow(t *testing.T) {
 			}
 			for row := g.IntN(2); row < n; row += 1 + g.IntN(n/2+1) {
 				for i, e := range exprs {
-					want, got := must(Fold(env, onRow(e, b, row))), expr.Constant(results[i].Type, results[i].Value(row))
+					want, got := must(fold(env, onRow(e, b, row))), expr.Constant(results[i].Type, results[i].Value(row))
 					if spelled(got) != spelled(want) || results[i].N != n || i == 1 && keep.Has(row) != want.Same(expr.Bool(true)) {
 						t.Fatalf("%s\non %s\ngot %s, want %s", spelled(e), spelled(onRow(e, b, row)), spelled(got), spelled(want))
 					}

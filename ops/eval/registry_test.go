@@ -53,7 +53,7 @@ func (g *generator) checkCall(name string, args []*expr.Expr) (err error) {
 		return unlessFault(err, fault.Runtime)
 	}
 	for row := range b.N {
-		want, got := must(Fold(env, onRow(e, b, row))), expr.Constant(results[0].Type, results[0].Value(row))
+		want, got := must(fold(env, onRow(e, b, row))), expr.Constant(results[0].Type, results[0].Value(row))
 		if isConstant(want) && spelled(got) != spelled(want) {
 			return fmt.Errorf("%s gives %s in a batch, but %s alone", spelled(onRow(e, b, row)), spelled(got), spelled(want))
 		}
