@@ -166,3 +166,20 @@ func TestAnExtremeDecidesExists(t *testing.T) {
 		{from + "EXISTS (SELECT 1 FROM fact WHERE s = k AND v - id > id)", "semi1-swapped+(fact<s, v>, mid<id, k>)"},
 	})
 }
+
+func TestConditionsStopGrowingDownAChain(t *testing.T) {
+	const links = 200
+	query := "SELECT id FROM small"
+	for range links {
+		query = "SELECT id + 1 AS id FROM (" + query + ") t WHERE id > 0"
+	}
+	w := newStar(t)
+	p, err := w.tryPlan(query)
+	must(t, err)
+	if size := len(shape(p)); size > 300*links {
+		t.Errorf("the plan is spelt in %d bytes", size)
+	}
+	if got := w.run(query); got != "201\n202\n203\n204\n" {
+		t.Errorf("got %q", got)
+	}
+}

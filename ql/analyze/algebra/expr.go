@@ -98,6 +98,14 @@ func (d Definitions) Substitute(e *expr.Expr) *expr.Expr {
 // projections that each use a column twice would double it at every step.
 const maxGrowth = 256
 
+// maxDepth is the nesting beyond which Inline adds nothing. Down a chain of projections, each condition
+// would otherwise grow at every link, and planning take cubic time.
+const maxDepth = 32
+
+func deeperThan(e *expr.Expr, depth int) bool {
+	return depth < 0 || slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return deeperThan(arg, depth-1) })
+}
+
 // Inline is Substitute, unless that would copy a volatile expression or add much to the size of e.
 func (d Definitions) Inline(e *expr.Expr) (*expr.Expr, bool) {
 	growth := 0
@@ -110,7 +118,7 @@ func (d Definitions) Inline(e *expr.Expr) (*expr.Expr, bool) {
 			return growth > maxGrowth || builtin.Volatile(added)
 		})
 	})
-	if refused {
+	if refused || growth > 0 && deeperThan(e, maxDepth) {
 		return nil, false
 	}
 	return d.Substitute(e), true
