@@ -153,6 +153,10 @@ var examples = []struct {
 	{name: "marked UTF-16", text: "\xfe\xff\x00[\x00{\x00\"\x00s\x00\"\x00:\x00\"\x00\xe9\x00\"\x00}\x00]", want: "s:string\né"},
 	{name: "JSON scalars", text: `{"zip":"02134","n":"1","d":"31\/01\/2024","x":NaN,"m":1.50}` + "\n" + `{"n":"2","d":"","x":1,"m":"a","late":true,"none":null}`,
 		want: "zip:string n:string d:date x:double m:string late:boolean none:string\n02134|1|2024-01-31|NaN|1.50|NULL|NULL\nNULL|2|NULL|1.0|a|true|NULL"},
+	// RFC 8259, section 6: the point of a number starts its fraction.
+	{name: "JSON numbers", text: `{"a":1.234,"e":10e5}` + "\n" + `{"a":"1,5","e":2}`, want: "a:string e:double\n1.234|1000000.0\n1,5|2.0", warning: "some a comma"},
+	{name: "JSON own null", text: `{"s":"NA","n":"NA","m":{"1":"NA"}}` + "\n" + `{"s":"x","n":1,"m":{"NA":"y"}}`,
+		want: "s:string n:bigint m:map<string,string>\nNULL|NULL|[1,NULL]\nx|1|[NA,y]", options: []string{"null", "NA"}},
 	{name: "JSON nesting", text: `{"s":{"a":1},"l":[],"m":{"1":2},"v":[1]}` + "\n" + `{"s":{"B":[1.5]},"l":[{"k":true}],"m":{"X":3},"v":{"a":1}}`,
 		want: "s:struct<a:bigint,b:array<double>> l:array<struct<k:boolean>> m:map<string,bigint> v:string\n" +
 			`[1,NULL]|[]|[1,2]|[1]` + "\n" + `[NULL,[1.5]]|[[true]]|[X,3]|{"a":1}`},
@@ -205,6 +209,15 @@ func TestWhatIsAmbiguousOrBrokenIsNamed(t *testing.T) {
 			t.Errorf("%q: got %q, %v; want an error with %q", text, got, err, want)
 		}
 	}
+}
+
+func TestALateNumberOfJSONKeepsItsPoint(t *testing.T) {
+	table, _, err := find([]string{`{"a":"1.234,5"} {"a":7}`})
+	if err != nil {
+		t.Fatal(err)
+	}
+	late := formattest.NewFile("late", []byte(`{"a":1.234} {"a":"1.234"} {"a":10e5}`))
+	table.WantRows(t, late, []string{"1.234", "1234.0", "1000000.0"}, 0)
 }
 
 func TestColumnsAreMatchedByName(t *testing.T) {

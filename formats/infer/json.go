@@ -10,6 +10,7 @@ import (
 
 	"hq/formats"
 	"hq/formats/serde"
+	"hq/formats/spelling"
 	"hq/formats/text"
 	"hq/internal/fault"
 	"hq/internal/jsonscan"
@@ -146,11 +147,26 @@ func (in *jsonInference) observe(s *shape, v jsonscan.Value, depth int) error {
 		} else {
 			s.literals++
 		}
-		if value := in.doc.Text(v); !s.isText() && string(value) != in.Options[nullOption] {
+		switch value := in.doc.Text(v); {
+		case s.isText(), string(value) == in.Options[nullOption]:
+		case kind == jsonscan.String || !s.observeBareNumber(value):
 			s.observe(in.file, value)
 		}
 	}
 	return nil
+}
+
+// observeBareNumber counts a value that has no quotes, if it is a number. Its point never parts thousands, and it is no code.
+func (s *shape) observeBareNumber(text []byte) bool {
+	n, ok := spelling.ReadNumber(s.buffer, text, '.')
+	if s.buffer = n.Text; !ok {
+		return false
+	}
+	s.values++
+	if s.numbers[usual].add(n); n.Scale == 0 {
+		s.numbers[other].add(n)
+	}
+	return true
 }
 
 func (s *shape) elements() *shape {

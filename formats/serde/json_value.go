@@ -51,7 +51,9 @@ func newJSONParser(dialect *jsonDialect, context *textContext, column string, t 
 // chooseStrictness gives the scalars of a strict table their parsers.
 func (p *jsonParser) chooseStrictness() (err error) {
 	if p.strict && !p.t.IsNested() {
-		p.exact, err = newStrictParser(p.text, p.column, p.properties)
+		if p.exact, err = newStrictParser(p.text, p.column, p.properties); p.exact != nil {
+			p.exact.json = true
+		}
 	}
 	for k := 0; k < len(p.kids) && err == nil; k++ {
 		err = p.kids[k].chooseStrictness()
@@ -179,6 +181,13 @@ func (p *jsonParser) scalars(out *vector.Vector, data []byte, fields []vector.Sp
 	}
 	if p.exact != nil {
 		return p.exact.parse(out, texts, p.texts, data, fields, bad)
+	}
+	if null, ok := p.properties["null"]; ok { // the parser of text would also take a map's key for NULL
+		for i, text := range p.texts {
+			if !isMissing(text) && string(bytesOf(texts, text)) == null {
+				p.texts[i] = missing
+			}
+		}
 	}
 	rejected := &p.text.rejected
 	p.text.bad, *rejected = rejected, badValues{}

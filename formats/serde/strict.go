@@ -50,6 +50,7 @@ type strictParser struct {
 	Style
 	column   string
 	nullText string
+	json     bool // the origin of a value without quotes is a number of JSON, which no Style concerns
 	buffer   []byte
 }
 
@@ -73,7 +74,7 @@ func (p *strictParser) parse(out *vector.Vector, texts []byte, fields []vector.S
 		if !isMissing(fields[row]) {
 			text = spelling.Trim(bytesOf(texts, fields[row]))
 		}
-		if len(text) > 0 && string(text) != p.nullText && p.parseValue(out, int(row), text) {
+		if len(text) > 0 && string(text) != p.nullText && p.parseValue(out, int(row), text, p.json && data[origins[row].Off] != '"') {
 			continue
 		}
 		out.Nulls.Add(int(row))
@@ -154,7 +155,8 @@ func (p *strictParser) plainScales(digits []int64, data []byte, fields []vector.
 	return scales
 }
 
-func (p *strictParser) parseValue(out *vector.Vector, row int, text []byte) (ok bool) {
+// parseValue sets a row, and reports whether the text fits. bare says that JSON has it without quotes.
+func (p *strictParser) parseValue(out *vector.Vector, row int, text []byte, bare bool) (ok bool) {
 	switch p.t.Kind {
 	case types.KindBoolean:
 		out.Ints[row], ok = types.ParseBoolean(text, p.Declared)
@@ -169,9 +171,13 @@ func (p *strictParser) parseValue(out *vector.Vector, row int, text []byte) (ok 
 		}
 		return ok && (!t.ShortYear || p.Declared || p.Order != spelling.NoOrder)
 	}
-	n, ok := spelling.ReadNumber(p.buffer, text, p.Decimal)
+	mark := p.Decimal
+	if bare {
+		mark = '.'
+	}
+	n, ok := spelling.ReadNumber(p.buffer, text, mark)
 	if p.buffer = n.Text; ok {
-		return (!n.Code || p.Declared) && p.setNumber(out, row, n)
+		return (!n.Code || p.Declared || bare) && p.setNumber(out, row, n, mark)
 	}
 	name, ok := spelling.ReadNonFinite(text)
 	if ok = ok && p.t.IsFloating(); ok {
@@ -180,7 +186,7 @@ func (p *strictParser) parseValue(out *vector.Vector, row int, text []byte) (ok 
 	return ok
 }
 
-func (p *strictParser) setNumber(out *vector.Vector, row int, n spelling.Number) (ok bool) {
+func (p *strictParser) setNumber(out *vector.Vector, row int, n spelling.Number, mark byte) (ok bool) {
 	switch t := p.t; {
 	case t.IsFloating():
 		parse := types.ParseDouble
@@ -198,7 +204,7 @@ func (p *strictParser) setNumber(out *vector.Vector, row int, n spelling.Number)
 		whole, fraction := types.Truncate(wide, scale)
 		out.Ints[row], ok = whole.Narrow()
 		exact := valid && fraction.IsZero() && n.Scale <= scale && !(n.Exponent && wide.IsZero())
-		return ok && exact && types.Wrap(t.Kind, out.Ints[row]) == out.Ints[row] && (n.Scale != 3 || p.Decimal != 0)
+		return ok && exact && types.Wrap(t.Kind, out.Ints[row]) == out.Ints[row] && (n.Scale != 3 || mark != 0)
 	case t.Layout() == types.LayoutInt:
 		out.Ints[row], ok = types.ParseNarrowDecimal(n.Text, t.Precision, t.Scale)
 	default:
