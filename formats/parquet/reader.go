@@ -25,7 +25,8 @@ func (Format) ReadsFields() {}
 // NewReader returns a reader for one worker.
 func (Format) NewReader(options *formats.ReadOptions) (formats.Reader, error) {
 	r := &reader{options: options, settings: readTimeSettings(options.Env)}
-	r.byPosition = strings.EqualFold(columnar.Option(options.Env, options.Storage, "parquet.column.index.access"), "true")
+	r.byPosition = options.Storage.Properties[formats.InferredProperty] == "" &&
+		strings.EqualFold(columnar.Option(options.Env, options.Storage, "parquet.column.index.access"), "true")
 	r.out = columnar.NewOutput(len(options.Columns), &r.window, func(i int) (*vector.Vector, error) { return r.columns[i].read(&r.window) })
 	for i, position := range options.Columns {
 		t := types.BigInt

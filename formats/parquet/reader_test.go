@@ -267,6 +267,11 @@ func TestColumnsByNameOrPosition(t *testing.T) {
 	wantPrinted(t, data, allColumns(renamed, 10), "NULL|NULL|NULL NULL|NULL|NULL")
 	renamed.Properties["parquet.column.index.access"] = "true"
 	wantPrinted(t, data, allColumns(renamed, 10), "1|[2,r]|NULL 3|NULL|NULL")
+
+	// The columns of a path are those of all its files, in no one file's order.
+	merged := table(t, "other int", "userid int")
+	merged.Properties["parquet.column.index.access"], merged.Properties[formats.InferredProperty] = "true", formats.FromAllFiles
+	wantPrinted(t, data, allColumns(merged, 10), "NULL|1 NULL|3")
 }
 
 func TestLegacyListShapes(t *testing.T) {
