@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"hq/formats/columnar"
 	"hq/vector"
 	"hq/vector/types"
 )
@@ -40,10 +41,7 @@ func (b *binder) bind(written, read *schema, t *types.Type, path string) (decode
 }
 
 func decodeNulls(out *vector.Vector, _ []byte, at []int32) error {
-	out.Reset()
-	for range at {
-		out.AppendNull()
-	}
+	columnar.FillNulls(out, len(at))
 	return nil
 }
 
@@ -272,7 +270,7 @@ func (b *binder) bindStruct(written, read *schema, t *types.Type, path string) (
 // bindDefault encodes the default of a field, and returns a decoder that reads it at every position.
 func (b *binder) bindDefault(read *field, t *types.Type, path string) (decoder, error) {
 	if !read.hasDefault {
-		return nil, fmt.Errorf("it has no field %s, and the table's schema gives that no default", path)
+		return nil, fmt.Errorf("it has no field %s; give that field a default in the table's Avro schema", path)
 	}
 	if read.byDefault == nil {
 		return decodeNulls, nil

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"hq/formats/columnar"
 	"hq/vector"
 	"hq/vector/types"
 )
@@ -181,13 +182,10 @@ type clock struct {
 	hybrid     bool        // in the Julian calendar before 1582
 }
 
-// gregorianStart is 1582-10-15, from which the hybrid and proleptic calendars agree.
-const gregorianStart = -141427
-
 func (c *clock) decodeDates(out *vector.Vector, data []byte, at []int32) error {
 	err := decodeInts(out, data, at)
 	for i := 0; c.hybrid && err == nil && i < out.N; i++ {
-		if out.Ints[i] < gregorianStart {
+		if out.Ints[i] < columnar.GregorianStart {
 			out.Ints[i] = types.HybridToProleptic(out.Ints[i])
 		}
 	}
@@ -226,8 +224,8 @@ func (c *clock) show(instant types.Int128) (wall types.Int128) {
 	} else {
 		wall = c.zone.Wall(instant)
 	}
-	if days := types.DateOf(wall); c.hybrid && days < gregorianStart {
-		wall.Hi += (types.HybridToProleptic(days) - days) * types.SecondsPerDay
+	if c.hybrid {
+		return columnar.Proleptic(wall)
 	}
 	return wall
 }

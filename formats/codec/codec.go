@@ -90,7 +90,7 @@ func ByExtension(file string) (*Codec, error) {
 		}
 	}
 	if slices.Contains(foreignExtensions[:], extension) {
-		return nil, fault.Corrupt(file, -1, "%s compression is not supported", extension)
+		return nil, fault.Corrupt(file, -1, "%s compression is not supported; unpack the file first", extension)
 	}
 	return nil, nil
 }
@@ -102,7 +102,7 @@ func ForOutput(env formats.Env) (*Codec, error) {
 	}
 	c, err := ByClass(strings.TrimSpace(env.Setting(conf.OutputCodec.Name())))
 	if err == nil && c.newCompressor == nil {
-		return nil, fault.Errorf(fault.Semantic, "the compression codec %s can only be read", c.Class)
+		return nil, fault.Errorf(fault.Semantic, "the compression codec %s can only be read; set %s to another", c.Class, conf.OutputCodec.Name())
 	}
 	return c, err
 }

@@ -9,13 +9,9 @@ import (
 	"hash/crc32"
 	"io"
 	"slices"
-
-	"github.com/anchore/go-lzo"
 )
 
-func lzoChunk(dst, src []byte) (int, error) { return lzo.Decompress(src, dst) }
-
-func newLZOStream() stream { return &framedStream{decode: lzoChunk} }
+func newLZOStream() stream { return &framedStream{decode: LZOChunk} }
 
 const lzopMagic = "\x89LZO\x00\r\n\x1a\n"
 
@@ -132,7 +128,7 @@ func (s *lzopStream) readBlock() error {
 	block := s.chunk
 	if packed < size {
 		s.raw = slices.Grow(s.raw[:0], size)[:size]
-		n, err := lzoChunk(s.raw, s.chunk)
+		n, err := LZOChunk(s.raw, s.chunk)
 		if block = s.raw; checkSize(n, size, err) != nil {
 			return errNotLzop
 		}

@@ -69,7 +69,6 @@ func EachValue(dst, src *vector.Vector, add func(i int)) {
 	}
 }
 
-// AppendWide appends x if ok, and otherwise NULL.
 // AppendWide appends x if it is ok, and otherwise NULL.
 func AppendWide(v *vector.Vector, x types.Int128, ok bool) {
 	if ok {

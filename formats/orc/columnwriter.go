@@ -3,6 +3,7 @@ package orc
 import (
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 
@@ -203,7 +204,7 @@ func (c *columnWriter) addDecimals(v *vector.Vector) {
 	c.second.data = appendIntRuns(c.second.data, c.ints, true)
 }
 
-var errLastSecond = errors.New("ORC cannot store a fraction of the last second before 1970 in this column")
+var errLastSecond = errors.New("ORC cannot store an instant within the last second before 1970; cast it to TIMESTAMP, or drop its fraction")
 
 // unstorable reports whether a time would read back a second late from a zone that is so many seconds behind UTC.
 func unstorable(t types.Int128, behind int64) bool {
@@ -282,7 +283,9 @@ func (c *columnWriter) addNested(v *vector.Vector, behind int64) error {
 			kid.picked.Gather(values, c.rowsOfKid(v, k))
 			values = kid.picked
 		}
-		if err := kid.addGroup(values, behind); err != nil {
+		if err := kid.addGroup(values, behind); err != nil && c.id == 0 { // the fields of the root are the table's columns
+			return fmt.Errorf("column %s: %w", c.typ.Names[k], err)
+		} else if err != nil {
 			return err
 		}
 	}

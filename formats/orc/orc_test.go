@@ -111,7 +111,7 @@ func TestTheLastSecondOf1969(t *testing.T) {
 	table.WantRows(t, newFile(write(t, table, b)), formattest.Spell(b), 1)
 
 	table = newTable("t:timestamp with local time zone")
-	if _, _, err := table.Write(batchOf(t, table, []string{"1969-12-31 23:59:59.5"})); !errors.Is(err, errLastSecond) {
+	if _, _, err := table.Write(batchOf(t, table, []string{"1969-12-31 23:59:59.5"})); !errors.Is(err, errLastSecond) || !strings.Contains(err.Error(), "column t: ") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -13,14 +13,13 @@ import (
 	"hq/formats/codec"
 	"hq/formats/columnar"
 	"hq/vector"
-	"hq/vector/kernel"
 )
 
 const maxPageHeader = 16 << 20 // old writers put whole values in it, as statistics
 
 var (
 	errChecksum = errors.New("the page does not match its checksum")
-	errCodec    = errors.New("this codec is not supported")
+	errCodec    = errors.New("this codec is not supported; hq reads Snappy, gzip, Zstandard, Brotli and LZ4")
 )
 
 // A page is the header of a page, and its place.
@@ -151,7 +150,7 @@ func decompress(compression format.CompressionCodec, dst, src []byte, size int) 
 	var block codec.Block
 	switch compression {
 	case format.Snappy:
-		block = snappyBlock
+		block = codec.SnappyBlock
 	case format.Gzip:
 		block = codec.GzipBlock
 	case format.Zstd:
@@ -190,13 +189,6 @@ func eitherLZ4Block(dst, src []byte) error {
 		return nil
 	}
 	return codec.LZ4Block(dst, src)
-}
-
-func snappyBlock(dst, src []byte) error {
-	if kernel.Unsnappy(dst, src) {
-		return nil
-	}
-	return codec.SnappyBlock(dst, src)
 }
 
 func brotliBlock(dst, src []byte) error {

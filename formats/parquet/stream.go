@@ -164,7 +164,7 @@ func (z *snappyStream) decompressPiece() (err error) {
 	z.block, z.held = append(z.block, z.held[:end]...), z.held[end:]
 	z.out = vector.Resized(z.out, len(history)+size)
 	z.unread, z.done = z.out[len(history):], z.done+size
-	return snappyBlock(z.out, z.block)
+	return codec.SnappyBlock(z.out, z.block)
 }
 
 // decompressAll gives up on pieces.

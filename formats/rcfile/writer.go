@@ -8,6 +8,7 @@ import (
 	"hq/formats"
 	"hq/formats/codec"
 	"hq/formats/serde"
+	"hq/internal/conf"
 	"hq/internal/fault"
 	"hq/vector"
 )
@@ -48,7 +49,8 @@ func (f Format) NewWriter(file io.Writer, options *formats.WriteOptions) (_ form
 	}
 	if w.codec, err = codec.ForOutput(options.Env); w.codec != nil {
 		if w.codec.Extension == ".bz2" {
-			return nil, fault.Errorf(fault.Semantic, "writing an RCFile with %s is not supported, since Hive reads no rows from one", w.codec.Class)
+			return nil, fault.Errorf(fault.Semantic, "writing an RCFile with %s is not supported, since Hive reads no rows from one; set %s to another codec",
+				w.codec.Class, conf.OutputCodec.Name())
 		}
 		w.packer, err = w.codec.NewPacker()
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"hq/formats"
+	"hq/internal/fault"
 	"hq/vector"
 	"hq/vector/types"
 )
@@ -83,12 +84,16 @@ func (Simple) NewCellEncoder(options *formats.WriteOptions, column formats.Colum
 	return func(v *vector.Vector) (Rows, error) {
 		switch err := text.spell(v); {
 		case errors.Is(err, errTooLong):
-			return Rows{}, unreadable(column.Name, "is too long")
+			return Rows{}, batchTooLong(column.Name, longestColumn)
 		case err != nil:
 			return Rows{}, style.refuse(column.Name, err)
 		}
 		return Rows{Data: text.data, Spans: text.spans}, nil
 	}, nil
+}
+
+func batchTooLong(column string, limit int) error {
+	return fault.Errorf(fault.Runtime, "the values of column %s pass %d MB in one batch, which an RCFile cannot hold; lower hq.batch.rows", column, limit>>20)
 }
 
 // emptyString is the cell of an empty STRING in LazyBinaryColumnarSerDe, where an empty cell is NULL.
@@ -154,7 +159,7 @@ func (Binary) NewCellEncoder(_ *formats.WriteOptions, column formats.Column) (Ce
 			case !ok:
 				return Rows{}, unreadable(column.Name, "is empty or the mark of an empty string in LazyBinaryColumnarSerDe")
 			case len(cells.Data) > MaxRecord:
-				return Rows{}, unreadable(column.Name, "is too long")
+				return Rows{}, batchTooLong(column.Name, MaxRecord)
 			}
 			cells.Spans[row] = between(start, len(cells.Data))
 		}

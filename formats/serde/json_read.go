@@ -182,7 +182,7 @@ func (s *jsonSource) begin(data []byte, records []vector.Span) error {
 		case len(text) == 0:
 			return errorAt(record, "the line is empty; the SerDe property text.null.empty.line=true makes it a row of NULLs")
 		default:
-			return errorAt(record, "%.60q is not a whole JSON object", text)
+			return errorAt(record, "%.60q is not a whole JSON object; each object needs one line of its own", text)
 		}
 	}
 	return nil
