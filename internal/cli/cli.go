@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"hq/internal/conf"
 	"hq/ql"
 	"hq/ql/parse"
 )
@@ -62,11 +63,31 @@ func run(ctx context.Context, program string, args []string, streams Streams, si
 		return misused
 	}
 	r := &runner{options: o, console: newConsole(streams), engine: engine, session: engine.NewSession(), signals: signals}
+	r.warnOfMissingSiteDirs()
 	err = r.runCommand(ctx)
 	if closeErr := errors.Join(r.disconnect(), r.session.Close(), engine.Close()); closeErr != nil {
 		r.warn("could not clean up: " + closeErr.Error())
 	}
 	return r.exitCode(ctx, err, failed)
+}
+
+// warnOfMissingSiteDirs speaks up even under -S, since a cluster's statements would otherwise go to the
+// embedded catalog unnoticed. Hive's launcher goes on too. The doctor has a finding of its own.
+func (r *runner) warnOfMissingSiteDirs() {
+	if r.help || r.version || r.command == commandCompletion || r.command == commandDoctor || conf.SiteDir.IsSet(r.engine.Settings()) {
+		return
+	}
+	for _, name := range []string{"HIVE_CONF_DIR", "HADOOP_CONF_DIR"} {
+		dir := os.Getenv(name)
+		if _, err := os.Stat(dir); dir == "" || err == nil {
+			continue
+		}
+		outcome := "no site file is read from it"
+		if r.url == "" && r.setting(conf.MetastoreURIs) == "" {
+			outcome += ", and tables are those of the embedded catalog"
+		}
+		r.warn(fmt.Sprintf("%s=%s names no directory: %s. Correct or unset it.", name, dir, outcome))
+	}
 }
 
 func (r *runner) exitCode(ctx context.Context, err error, failed int) int {

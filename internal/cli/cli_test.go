@@ -26,6 +26,23 @@ func inHome(t *testing.T, files map[string]string) {
 
 type args = []string
 
+func TestAMissingSiteDirectoryIsNamed(t *testing.T) {
+	inHome(t, nil)
+	for _, c := range []struct {
+		dir   string
+		args  args
+		warns bool
+	}{{"nowhere", nil, true}, {".", nil, false}, {"nowhere", args{"--config", "."}, false}} {
+		t.Setenv("HADOOP_CONF_DIR", ".")
+		t.Setenv("HIVE_CONF_DIR", c.dir)
+		var stdout, stderr strings.Builder
+		Run(t.Context(), append(c.args, "-S", "-e", "select 1"), Streams{In: strings.NewReader(""), Out: &stdout, Err: &stderr})
+		if strings.Contains(stderr.String(), "HIVE_CONF_DIR="+c.dir+" names no directory") != c.warns {
+			t.Errorf("%s, %q: got %q", c.dir, c.args, &stderr)
+		}
+	}
+}
+
 func TestRuns(t *testing.T) {
 	inHome(t, map[string]string{
 		".hiverc":  "set hivevar:from=hiverc;\ncreate temporary macro two() 2;",
