@@ -149,6 +149,31 @@ func (f *Flattener) Flatten(args []*vector.Vector) []*vector.Vector {
 	return f.flat
 }
 
+// A Trimmer makes an argument flat for a kernel that works on every row of its children. Arrays and maps
+// that come from a join borrow the elements of all its rows, which would be gone over for each batch.
+// It belongs to one kernel.
+type Trimmer struct{ flat, trimmed *vector.Vector }
+
+// Trim returns v, flat and with few elements that no row has. The result is borrowed until the next call.
+func (t *Trimmer) Trim(v *vector.Vector) *vector.Vector {
+	if t.flat == nil {
+		t.flat, t.trimmed = vector.New(v.Type), vector.New(v.Type)
+	}
+	if v = v.Flatten(t.flat); v.Type.Layout() != types.LayoutList {
+		return v
+	}
+	used := 0
+	for _, span := range v.Spans {
+		used += int(span.Len)
+	}
+	if v.Kids[0].N <= 2*used {
+		return v
+	}
+	t.trimmed.Reset()
+	t.trimmed.AppendRange(v, 0, v.N)
+	return t.trimmed
+}
+
 // A Narrower presents decimals as int64s when they all fit. It belongs to one kernel.
 type Narrower struct {
 	ints  Column[int64]

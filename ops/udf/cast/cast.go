@@ -139,9 +139,10 @@ func bindNested(c *udf.Call, from, to *types.Type) error {
 		}
 		results[k], scratches[k] = vector.New(elem), vector.New(elem)
 	}
-	scratch, kids := vector.New(from), make([]*vector.Vector, len(parts))
+	var trimmer udf.Trimmer
+	kids := make([]*vector.Vector, len(parts))
 	c.Kernel = func(args []*vector.Vector, n int, out *vector.Vector) error {
-		src := args[0].Flatten(scratch)
+		src := trimmer.Trim(args[0])
 		for k, part := range parts {
 			results[k].Reset()
 			if err := part.Kernel(src.Kids[k:k+1], src.Kids[k].N, results[k]); err != nil {

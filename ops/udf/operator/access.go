@@ -62,7 +62,7 @@ func bindIndex(c *udf.Call) error {
 
 func locateKeys(m, keys *vector.Vector, rows []uint32, missing *vector.Bitmap) {
 	for i := range rows {
-		if entry := findKey(m, i, keys, i); entry >= 0 {
+		if entry := findKey(m, keys, i); entry >= 0 {
 			rows[i] = uint32(entry)
 		} else {
 			missing.Add(i)
@@ -70,11 +70,12 @@ func locateKeys(m, keys *vector.Vector, rows []uint32, missing *vector.Bitmap) {
 	}
 }
 
-// findKey returns the first entry of row i of the flat map m whose key is row k of keys, or -1.
-func findKey(m *vector.Vector, i int, keys *vector.Vector, k int) int {
+// findKey returns the first entry of row i of the flat map m whose key is row i of keys, or -1.
+func findKey(m, keys *vector.Vector, i int) int {
 	from, to := m.Elems(i)
 	own := m.Kids[0]
-	if keys, k = keys.At(k); own.Type.Layout() == types.LayoutBytes && len(own.Nulls) == 0 && !keys.Nulls.Has(k) {
+	keys, k := keys.At(i)
+	if own.Type.Layout() == types.LayoutBytes && len(own.Nulls) == 0 && !keys.Nulls.Has(k) {
 		key := keys.Bytes(k)
 		for ; from < to; from++ {
 			if string(own.Bytes(from)) == string(key) {
@@ -136,10 +137,11 @@ func bindField(c *udf.Call) error {
 
 // fieldsKernel gives, for an array of structs, the array of one field.
 func fieldsKernel(t *types.Type, field int) udf.Kernel {
-	scratch, values := vector.New(t), vector.New(t.Elems[0].Elems[field])
+	values := vector.New(t.Elems[0].Elems[field])
+	var trimmer udf.Trimmer
 	var rows []uint32
 	return func(args []*vector.Vector, n int, out *vector.Vector) error {
-		list := args[0].Flatten(scratch)
+		list := trimmer.Trim(args[0])
 		structs := list.Kids[0]
 		elements := structs.Kids[field]
 		if structs.Nulls.Any() {

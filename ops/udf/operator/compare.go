@@ -9,6 +9,7 @@ import (
 	"math/bits"
 
 	"hq/ops/udf"
+	"hq/ops/udf/internal/distinct"
 	"hq/vector"
 	"hq/vector/expr"
 	"hq/vector/kernel"
@@ -178,7 +179,11 @@ func (m *comparer) compare(a, b *vector.Vector, outcomes Outcomes, out *udf.Verd
 	case t.Layout() == types.LayoutBytes:
 		m.compareBytes(a, b, outcomes, out.True)
 	case t.IsNested():
-		udf.Mark(out.True, a.N, func(i int) bool { return Equal(a, i, b, i) })
+		udf.Mark(out.True, a.N, func(i int) bool {
+			left, leftRow := a.At(i)
+			right, rightRow := b.At(i)
+			return distinct.Equal(left, leftRow, right, rightRow)
+		})
 	case (t.Layout() == types.LayoutInt || t.Kind == types.KindDecimal) && m.compareInts(a, b, outcomes, out):
 	default:
 		m.compareWides(a, b, outcomes, out.True)
@@ -296,36 +301,4 @@ func markEqual(v *vector.Vector, text []byte, found vector.Bitmap) {
 		}
 		found[w] |= word
 	}
-}
-
-// Equal reports whether row i of a and row j of b, of one type, are the same. NULL equals NULL, and
-// the order of a map's entries does not count.
-func Equal(a *vector.Vector, i int, b *vector.Vector, j int) bool {
-	a, i = a.At(i)
-	b, j = b.At(j)
-	if !a.Type.IsNested() || a.Type.Kind == types.KindUnion || a.Nulls.Has(i) || b.Nulls.Has(j) {
-		return vector.Compare(a, i, b, j) == 0
-	}
-	if a.Type.Kind == types.KindStruct {
-		for k, kid := range a.Kids {
-			if !Equal(kid, i, b.Kids[k], j) {
-				return false
-			}
-		}
-		return true
-	}
-	if a.Spans[i].Len != b.Spans[j].Len {
-		return false
-	}
-	values := len(a.Kids) - 1
-	for e := range int(a.Spans[i].Len) {
-		mine, theirs := int(a.Spans[i].Off)+e, int(b.Spans[j].Off)+e
-		if a.Type.Kind == types.KindMap && vector.Compare(a.Kids[0], mine, b.Kids[0], theirs) != 0 {
-			theirs = findKey(b, j, a.Kids[0], mine)
-		}
-		if theirs < 0 || !Equal(a.Kids[values], mine, b.Kids[values], theirs) {
-			return false
-		}
-	}
-	return true
 }

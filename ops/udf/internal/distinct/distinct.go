@@ -154,6 +154,10 @@ func hash(seed uint64, v *vector.Vector, i int) uint64 {
 	}
 	sum := mix(seed, uint64(to-from))
 	for e := from; e < to; e++ {
+		if v.Type.Kind == types.KindMap { // whose entries may come in any order
+			sum += mix(31*hash(seed, v.Kids[0], e), hash(seed, v.Kids[1], e))
+			continue
+		}
 		for _, kid := range v.Kids {
 			sum = mix(31*sum, hash(seed, kid, e))
 		}
@@ -161,7 +165,8 @@ func hash(seed uint64, v *vector.Vector, i int) uint64 {
 	return sum
 }
 
-// Equal reports whether row i of a equals row j of b. Both are flat, and NULL equals NULL.
+// Equal reports whether row i of a equals row j of b. Both are flat, NULL equals NULL, and as in Java
+// the order of a map's entries does not count.
 func Equal(a *vector.Vector, i int, b *vector.Vector, j int) bool {
 	if aNull, bNull := a.Nulls.Has(i), b.Nulls.Has(j); aNull || bNull {
 		return aNull == bNull
@@ -171,6 +176,56 @@ func Equal(a *vector.Vector, i int, b *vector.Vector, j int) bool {
 		return a.Ints[i] == b.Ints[j]
 	case types.LayoutBytes:
 		return string(a.Bytes(i)) == string(b.Bytes(j))
+	case types.LayoutList:
+		return a.Spans[i].Len == b.Spans[j].Len && equalElements(a, i, b, j)
+	case types.LayoutStruct:
+		return equalKids(a, i, b, j)
+	case types.LayoutUnion:
+		tag := a.Ints[i]
+		return tag == b.Ints[j] && Equal(a.Kids[tag], i, b.Kids[tag], j)
 	}
 	return vector.Compare(a, i, b, j) == 0
+}
+
+func equalKids(a *vector.Vector, i int, b *vector.Vector, j int) bool {
+	for k, kid := range a.Kids {
+		if !Equal(kid, i, b.Kids[k], j) {
+			return false
+		}
+	}
+	return true
+}
+
+// equalElements compares two arrays or maps of one size.
+func equalElements(a *vector.Vector, i int, b *vector.Vector, j int) bool {
+	mine, end := a.Elems(i)
+	theirs, _ := b.Elems(j)
+	for mine < end && equalKids(a, mine, b, theirs) {
+		mine, theirs = mine+1, theirs+1
+	}
+	if mine == end || a.Type.Kind != types.KindMap || Equal(a.Kids[0], mine, b.Kids[0], theirs) {
+		return mine == end
+	}
+	return equalEntries(a, mine, b, theirs, end-mine)
+}
+
+// equalEntries reports whether n entries of the map a, from one on, are n of b in any order.
+func equalEntries(a *vector.Vector, mine int, b *vector.Vector, theirs, n int) bool {
+	var keys Set // left empty for a few, so that nothing is allocated
+	for e := theirs; n > mostUnhashed && e < theirs+n; e++ {
+		keys.Add(b.Kids[0], e)
+	}
+	for e := mine; e < mine+n; e++ {
+		match := theirs
+		if index, _ := keys.find(a.Kids[0], e); index >= 0 {
+			match = keys.members[index].row
+		}
+		for match < theirs+n && !Equal(a.Kids[0], e, b.Kids[0], match) {
+			match++
+		}
+		if match == theirs+n || !Equal(a.Kids[1], e, b.Kids[1], match) {
+			return false
+		}
+	}
+	return true
 }
