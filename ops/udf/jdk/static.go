@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"hq/ops/udf"
+	"hq/ops/udf/internal/strictmath"
 	"hq/vector/expr"
 	"hq/vector/types"
 )
@@ -19,8 +20,10 @@ var errThrown = errors.New("the method throws an exception")
 // staticMethods returns the methods of a class by signature, for one worker.
 func staticMethods(c *udf.Call, class string) map[string]method {
 	switch class {
-	case "java.lang.Math", "java.lang.StrictMath":
-		return mathMethods()
+	case "java.lang.StrictMath":
+		return mathMethods(strictmath.Exp)
+	case "java.lang.Math": // any result within one unit of the last place is right; Go's exp is nearer to HotSpot's
+		return mathMethods(math.Exp)
 	case "java.lang.Integer":
 		return integerMethods(types.Int, "parseInt")
 	case "java.lang.Long":
@@ -62,19 +65,20 @@ func parseDouble(in *invocation) error {
 	return nil
 }
 
-func mathMethods() map[string]method {
+func mathMethods(exp func(float64) float64) map[string]method {
 	methods := map[string]method{
 		"random()":      giveFloat(types.Double, func(*invocation) float64 { return rand.Float64() }),
 		"round(double)": giveInt(types.BigInt, func(in *invocation) int64 { return round(types.KindBigInt, in.float(0)) }),
 		"round(float)":  giveInt(types.Int, func(in *invocation) int64 { return round(types.KindInt, in.float(0)) }),
 	}
 	for name, f := range map[string]func(float64) float64{
-		"floor": math.Floor, "ceil": math.Ceil, "rint": math.RoundToEven, "sqrt": math.Sqrt, "cbrt": math.Cbrt, "exp": math.Exp,
-		"log": math.Log, "sin": math.Sin, "cos": math.Cos, "tan": math.Tan, "asin": math.Asin, "acos": math.Acos, "atan": math.Atan,
+		"floor": math.Floor, "ceil": math.Ceil, "rint": math.RoundToEven, "sqrt": math.Sqrt, "cbrt": strictmath.Cbrt,
+		"exp": exp, "log": strictmath.Log, "sin": strictmath.Sin, "cos": strictmath.Cos, "tan": strictmath.Tan,
+		"asin": strictmath.Asin, "acos": strictmath.Acos, "atan": strictmath.Atan,
 	} {
 		methods[name+"(double)"] = giveFloat(types.Double, func(in *invocation) float64 { return f(in.float(0)) })
 	}
-	for name, f := range map[string]func(x, y float64) float64{"pow": math.Pow, "atan2": math.Atan2, "hypot": math.Hypot} {
+	for name, f := range map[string]func(x, y float64) float64{"pow": strictmath.Pow, "atan2": strictmath.Atan2} {
 		methods[name+"(double,double)"] = giveFloat(types.Double, func(in *invocation) float64 { return f(in.float(0), in.float(1)) })
 	}
 	for _, t := range []*types.Type{types.Float, types.Double} {

@@ -216,3 +216,15 @@ func Atan(x float64) float64 {
 			-5.83357013379057348645e-02, -3.65315727442169155270e-02)
 	return math.Copysign(angle-((y*series-tail)-y), x)
 }
+
+// Atan2 returns the angle of the point (x, y).
+func Atan2(y, x float64) float64 {
+	if !isOrdinaryPositive(math.Abs(x)) || !isOrdinaryPositive(math.Abs(y)) {
+		return math.Atan2(y, x)
+	}
+	angle := Atan(math.Abs(y / x))
+	if x < 0 {
+		angle = math.Pi - (angle - 2*halfPiTail)
+	}
+	return math.Copysign(angle, y)
+}
