@@ -62,65 +62,6 @@ func Part(c *Call, f func(s []byte, args []*vector.Vector, i int) ([]byte, bool)
 	return nil
 }
 
-// A Compiler keeps what was made from the texts of one argument, such as a pattern or a path, so that
-// neither a constant nor a few recurring values are compiled twice. It belongs to one kernel.
-type Compiler[T any] struct {
-	call     *Call
-	compile  func(string) (T, error)
-	constant bool
-	settled  bool // the constant is in last
-	last     T
-	known    map[string]T
-	bytes    int // of the keys of known
-}
-
-// NewCompiler returns a Compiler for argument i.
-func NewCompiler[T any](c *Call, i int, compile func(string) (T, error)) *Compiler[T] {
-	_, constant := c.Constant(i)
-	return &Compiler[T]{call: c, compile: compile, constant: constant}
-}
-
-// Get returns what text compiles to. If that fails, it tells [Call.Fail] and returns false.
-func (m *Compiler[T]) Get(text []byte) (T, bool) {
-	if m.settled {
-		return m.last, true
-	}
-	return m.lookUp(text)
-}
-
-func (m *Compiler[T]) lookUp(text []byte) (T, bool) {
-	const mostTexts, mostBytes = 256, 1 << 16
-	value, found := m.known[string(text)]
-	if found || m.call.failure != nil {
-		return value, found
-	}
-	value, err := m.compile(string(text))
-	if err != nil {
-		m.call.Fail("%v", err)
-		return value, false
-	}
-	if m.known == nil || len(m.known) == mostTexts || m.bytes > mostBytes {
-		m.known, m.bytes = map[string]T{}, 0
-	}
-	m.known[string(text)], m.bytes = value, m.bytes+len(text)
-	m.last, m.settled = value, m.constant
-	return value, true
-}
-
-// Check compiles argument i now if it is a constant, so that a mistake in it fails the analysis.
-func (m *Compiler[T]) Check(i int) error {
-	value, constant := m.call.Constant(i)
-	if !constant || value.Null {
-		return nil
-	}
-	var err error
-	if m.last, err = m.compile(value.Str); err != nil {
-		return m.call.Errorf("%v", err)
-	}
-	m.settled = true
-	return nil
-}
-
 // Pad makes argument i, if it is a CHAR, the STRING that has its trailing spaces. A cast drops them,
 // but the functions that read HiveChar.getValue do not.
 func (c *Call) Pad(i int) (err error) {

@@ -122,10 +122,7 @@ func (p *likePattern) matches(s []byte) bool {
 
 // matchAll adds to matched, which has a word for every row, the rows of a flat vector that match.
 func (p *likePattern) matchAll(v *vector.Vector, matched vector.Bitmap) {
-	matches := func(start, end int) bool { return p.matches(v.Data[start:end]) }
-	if len(p.texts) > 0 {
-		matches = func(start, end int) bool { return p.matchesTexts(v.Data, start, end) }
-	}
+	matches := func(start, end int) bool { return p.matchesWithin(v.Data, start, end) }
 	switch {
 	case len(p.texts) == 3 && len(p.texts[0])+len(p.texts[2]) == 0 && len(p.needle) > 0:
 		matchHolders(v, p.needle, matched, nil)
@@ -146,8 +143,11 @@ func (p *likePattern) matchAll(v *vector.Vector, matched vector.Bitmap) {
 	}
 }
 
-// matchesTexts is matches for a pattern that has texts, and a string within data.
-func (p *likePattern) matchesTexts(data []byte, start, end int) bool {
+// matchesWithin is matches for a string within data, and faster for a pattern that has texts.
+func (p *likePattern) matchesWithin(data []byte, start, end int) bool {
+	if len(p.texts) == 0 {
+		return p.matches(data[start:end])
+	}
 	prefix, suffix := p.texts[0], p.texts[len(p.texts)-1]
 	if end-start < len(prefix)+len(suffix) || !startsWith(data[start:], prefix) || !startsWith(data[end-len(suffix):], suffix) {
 		return false
@@ -229,9 +229,19 @@ func bindLike(c *udf.Call) error {
 			return nil
 		})
 	}
-	return udf.Binary(c, func(s, text []byte) (int64, bool) {
-		p, _ := patterns.Get(text)
-		return udf.Truth(p.matches(s)), true
+	var flattener udf.Flattener
+	return udf.Test(c, func(args []*vector.Vector, n int, out *udf.Verdict) error {
+		args = flattener.Flatten(args)
+		data, spans, texts := args[0].Data, args[0].Spans, args[1]
+		udf.AddNulls(&out.Nulls, args...)
+		udf.Mark(out.True, n, func(i int) bool {
+			if out.Nulls.Has(i) {
+				return false
+			}
+			p, _ := patterns.Get(texts.Bytes(i))
+			return p.matchesWithin(data, int(spans[i].Off), int(spans[i].Off+spans[i].Len))
+		})
+		return nil
 	})
 }
 
