@@ -8,6 +8,7 @@ import (
 	"hq/ops/udf"
 	"hq/ops/udf/internal/distinct"
 	"hq/vector"
+	"hq/vector/mem"
 	"hq/vector/types"
 )
 
@@ -24,6 +25,7 @@ const (
 // count depends only on the set of hashes, not on their order or on how sketches were merged.
 type sketch struct {
 	hashes    []uint64 // repeats are dropped only when it is full, so that most rows just append
+	sifted    int      // how many of the first hashes are known to differ
 	registers *[registerCount]uint8
 }
 
@@ -40,11 +42,23 @@ func observe(registers *[registerCount]uint8, hash uint64) {
 	*register = max(*register, uint8(bits.LeadingZeros64(hash|(registerCount-1))+1))
 }
 
+// add takes a sketch that has room.
+func (s *sketch) add(hash uint64) {
+	if s.registers != nil {
+		observe(s.registers, hash)
+	} else {
+		s.hashes = append(s.hashes, hash)
+	}
+}
+
 // A sieve is the scratch table by which sketches drop their repeats. Zero is a free slot, and no hash.
 type sieve [4 * mostExact]uint64
 
 // settle drops the repeats, and turns to registers if too many hashes are left.
 func (s *sketch) settle(scratch *sieve) {
+	if s.sifted == len(s.hashes) {
+		return
+	}
 	slots := scratch[:min(len(scratch), 4<<bits.Len(uint(len(s.hashes))))]
 	clear(slots)
 	kept, mask := s.hashes[:0], uint64(len(slots)-1)
@@ -57,7 +71,7 @@ func (s *sketch) settle(scratch *sieve) {
 			slots[at], kept = hash, append(kept, hash)
 		}
 	}
-	if s.hashes = kept; len(kept) > mostExact {
+	if s.hashes, s.sifted = kept, len(kept); len(kept) > mostExact {
 		s.useRegisters()
 	}
 }
@@ -67,13 +81,17 @@ func (s *sketch) useRegisters() {
 	for _, hash := range s.hashes {
 		observe(s.registers, hash)
 	}
-	s.hashes = nil
+	s.hashes, s.sifted = nil, 0
 }
 
-// makeRoom settles a full list, and enlarges it unless that freed half.
-func (s *sketch) makeRoom(scratch *sieve) {
-	if s.settle(scratch); s.registers == nil && 2*len(s.hashes) >= cap(s.hashes) && cap(s.hashes) < 2*mostExact {
-		s.hashes = append(make([]uint64, 0, max(8, 4*cap(s.hashes))), s.hashes...)
+// makeRoom settles a list that has no room for n more hashes, which are at most mostExact. It enlarges
+// the list unless that freed half and enough. The sizes avoid powers of two, at which the ends of many
+// lists would compete for a few lines of the cache.
+func (s *sketch) makeRoom(n int, scratch *sieve) {
+	s.settle(scratch)
+	held, room := len(s.hashes), cap(s.hashes)
+	if s.registers == nil && room < 2*mostExact && (2*held >= room || held+n > room) {
+		s.hashes = append(make([]uint64, 0, min(max(4, 4*room+3, held+n), 2*mostExact)), s.hashes...)
 	}
 }
 
@@ -82,6 +100,7 @@ func (s *sketch) appendState(dst []byte) []byte {
 	if s.registers != nil {
 		return append(dst, s.registers[:]...)
 	}
+	dst = mem.Grow(dst, 8*len(s.hashes))
 	for _, hash := range s.hashes {
 		dst = binary.LittleEndian.AppendUint64(dst, hash)
 	}
@@ -131,7 +150,7 @@ func bindSketch(c *udf.Call) error {
 }
 
 func (a *sketches) Grow(n int)  { a.of = grown(a.of, n) }
-func (a *sketches) Size() int64 { return int64(32*cap(a.of) + a.bytes + 8*len(a.sieve)) }
+func (a *sketches) Size() int64 { return int64(40*cap(a.of) + a.bytes + 8*len(a.sieve)) }
 
 func (a *sketches) Update(groups []uint32, args []*vector.Vector) error {
 	groups, v := a.filter.apply(groups, args[0])
@@ -139,29 +158,18 @@ func (a *sketches) Update(groups []uint32, args []*vector.Vector) error {
 	distinct.HashAll(a.hashes, sketchSeed, v.Flatten(a.input))
 	for i, group := range groups {
 		s, hash := &a.of[group], max(a.hashes[i], 1)
-		switch {
-		case s.registers != nil:
-			observe(s.registers, hash)
-		case len(s.hashes) < cap(s.hashes):
-			s.hashes = append(s.hashes, hash)
-		default:
-			a.add(s, hash)
+		if s.registers == nil && len(s.hashes) == cap(s.hashes) {
+			a.makeRoom(s, 1)
 		}
+		s.add(hash)
 	}
 	return nil
 }
 
-func (a *sketches) add(s *sketch, hash uint64) {
-	if s.registers == nil && len(s.hashes) == cap(s.hashes) {
-		a.bytes -= s.size()
-		s.makeRoom(&a.sieve)
-		a.bytes += s.size()
-	}
-	if s.registers != nil {
-		observe(s.registers, hash)
-	} else {
-		s.hashes = append(s.hashes, hash)
-	}
+func (a *sketches) makeRoom(s *sketch, n int) {
+	a.bytes -= s.size()
+	s.makeRoom(n, &a.sieve)
+	a.bytes += s.size()
 }
 
 func (a *sketches) settled(group uint32) *sketch {
@@ -185,9 +193,7 @@ func (a *sketches) Merge(groups []uint32, states *vector.Vector) error {
 	for i, group := range groups {
 		s, state := &a.of[group], states.Bytes(i)
 		if len(state) < registerCount {
-			for ; len(state) >= 8; state = state[8:] {
-				a.add(s, binary.LittleEndian.Uint64(state))
-			}
+			a.mergeHashes(s, state)
 			continue
 		}
 		if s.registers == nil {
@@ -199,6 +205,20 @@ func (a *sketches) Merge(groups []uint32, states *vector.Vector) error {
 		}
 	}
 	return nil
+}
+
+// mergeHashes adds the state of a sketch that was settled, and so has no repeats.
+func (a *sketches) mergeHashes(s *sketch, state []byte) {
+	if n := len(state) / 8; s.registers == nil && len(s.hashes)+n > cap(s.hashes) {
+		a.makeRoom(s, n)
+	}
+	wasEmpty := len(s.hashes) == 0
+	for ; len(state) >= 8; state = state[8:] {
+		s.add(binary.LittleEndian.Uint64(state))
+	}
+	if wasEmpty {
+		s.sifted = len(s.hashes)
+	}
 }
 
 func (a *sketches) Final(groups []uint32, out *vector.Vector) error {

@@ -1,6 +1,7 @@
 package stats_test
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -150,6 +151,34 @@ func TestApproximateDistinctIsExactForFewAndCloseSteadyAndSmallForMany(t *testin
 			if a.Grow(1); a.Update(groups, call.Vectors) != nil || a.Size() > 64<<10 {
 				t.Errorf("%s: %d values take %d bytes", typ, n, a.Size())
 			}
+		}
+	}
+}
+
+func BenchmarkApproximateDistinctOfManyGroups(b *testing.B) {
+	const n, rows = 1000, 1_000_000
+	r, x, groups := rand.New(rand.NewPCG(1, 2)), vector.New(types.BigInt), make([]uint32, rows)
+	for i := range groups {
+		x.AppendInt(r.Int64())
+		groups[i] = uint32(i % n)
+	}
+	call := udftest.MustBind(b, "approx_distinct", x)
+	all, piece, states, out := vector.Sequence(nil, 0, n), vector.New(x.Type), vector.New(call.StateType), vector.New(call.Type)
+	for b.Loop() {
+		partial, total := call.NewAccumulator(), call.NewAccumulator()
+		partial.Grow(n)
+		total.Grow(n)
+		for from := 0; from < rows; from += vector.BatchRows {
+			to := min(from+vector.BatchRows, rows)
+			piece.N, piece.Ints = to-from, x.Ints[from:to]
+			if err := partial.Update(groups[from:to], []*vector.Vector{piece}); err != nil {
+				b.Fatal(err)
+			}
+		}
+		states.Reset()
+		out.Reset()
+		if err := cmp.Or(partial.Partial(all, states), total.Merge(all, states), total.Final(all, out)); err != nil {
+			b.Fatal(err)
 		}
 	}
 }
