@@ -216,7 +216,7 @@ func (re *Regexp) findCarefully(s []byte, from int) bool {
 	re.steps = maxSteps
 	found := re.search(re.careful, s, from)
 	if re.steps < 0 {
-		re.err = fault.Errorf(fault.Runtime, "regular expression %q backtracks too much on a text of %d bytes", re.pattern, len(s))
+		re.err = fault.Errorf(fault.Runtime, "regular expression %q backtracks too much on a text of %d bytes; use fewer back-references and less look-around", re.pattern, len(s))
 		return false
 	}
 	return found

@@ -91,7 +91,7 @@ func (re *Regexp) AppendReplaced(dst, s []byte, r *Replacement, limit int) ([]by
 				dst = append(dst, s[re.slots[2*part.group]:re.slots[2*part.group+1]]...)
 			}
 			if len(dst) > limit {
-				return dst, fault.Errorf(fault.Runtime, "replacing %q gives too long a result", re.pattern)
+				return dst, fault.Errorf(fault.Runtime, "replacing %q gives a result that is over the limit on the length of a string", re.pattern)
 			}
 		}
 	}

@@ -164,7 +164,7 @@ func UnaryText[A Value](c *Call, f func(dst []byte, a A) ([]byte, bool)) error {
 				continue
 			}
 			if data, ok := f(out.Data, a[i]); !setText(out, i, data, ok) {
-				return c.tooMuchText()
+				return c.TooMuchText()
 			}
 		}
 		return c.Failure()
@@ -186,7 +186,7 @@ func BinaryText[A, B Value](c *Call, f func(dst []byte, a A, b B) ([]byte, bool)
 				continue
 			}
 			if data, ok := f(out.Data, a[i&aMask], b[i&bMask]); !setText(out, i, data, ok) {
-				return c.tooMuchText()
+				return c.TooMuchText()
 			}
 		}
 		return c.Failure()
@@ -210,7 +210,7 @@ func TernaryText[A, B, C Value](c *Call, f func(dst []byte, a A, b B, c C) ([]by
 				continue
 			}
 			if data, ok := f(out.Data, a[i&aMask], b[i&bMask], x[i&xMask]); !setText(out, i, data, ok) {
-				return c.tooMuchText()
+				return c.TooMuchText()
 			}
 		}
 		return c.Failure()
@@ -229,7 +229,8 @@ func setText(out *vector.Vector, i int, data []byte, ok bool) bool {
 	return uint64(len(data)) <= vector.MaxBytes
 }
 
-func (c *Call) tooMuchText() error {
+// TooMuchText returns the error for results that one vector cannot address.
+func (c *Call) TooMuchText() error {
 	c.Fail("the results for one batch of rows exceed 4 GB; lower hq.batch.rows")
 	return c.Failure()
 }
@@ -258,7 +259,7 @@ func rows(c *Call, f RowFunc, skipNulls bool) error {
 				return err
 			}
 			if uint64(len(out.Data)) > vector.MaxBytes {
-				return c.tooMuchText()
+				return c.TooMuchText()
 			}
 		}
 		return c.Failure()

@@ -42,7 +42,7 @@ func Tuple(c *Call, read func(s []byte) bool, find func(dst []byte, column int, 
 					if key := args[k+1]; !valid || key.Nulls.Has(start+i) {
 						column.Nulls.Add(i)
 					} else if data, ok := find(column.Data, k, key.Bytes(start+i)); !setText(column, i, data, ok) {
-						return c.tooMuchText()
+						return c.TooMuchText()
 					}
 				}
 			}

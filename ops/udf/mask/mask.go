@@ -57,7 +57,7 @@ type masker struct {
 func resultType(t *types.Type) *types.Type {
 	switch t.Kind {
 	case types.KindVarchar:
-		return types.Varchar(65535)
+		return types.Varchar(types.MaxVarcharLength)
 	case types.KindDecimal:
 		return types.Decimal(38, 18)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"hq/formats/serde"
 	"hq/ops/udf"
+	"hq/ops/udf/internal/javanumber"
 	"hq/vector"
 	"hq/vector/types"
 )
@@ -78,31 +79,14 @@ func (h *hasher) hash(v *vector.Vector, i int, murmur bool) (sum int32) {
 	return murmur3(h.buf)
 }
 
-func foldLong(x int64) int32 { return int32(x ^ x>>32) }
-
-// floatBits and doubleBits give every NaN the same bits, as Java does.
-func floatBits(f float64) int32 {
-	if math.IsNaN(f) {
-		return 0x7fc00000
-	}
-	return int32(math.Float32bits(float32(f)))
-}
-
-func doubleBits(f float64) int64 {
-	if math.IsNaN(f) {
-		return 0x7ff8000000000000
-	}
-	return int64(math.Float64bits(f))
-}
-
 func (h *hasher) javaHash(v *vector.Vector, i int) int32 {
 	switch v.Type.Kind {
 	case types.KindBigInt:
-		return foldLong(v.Ints[i])
+		return javanumber.HashLong(v.Ints[i])
 	case types.KindFloat:
-		return floatBits(v.Floats[i])
+		return javanumber.FloatBits(v.Floats[i])
 	case types.KindDouble:
-		return foldLong(doubleBits(v.Floats[i]))
+		return javanumber.HashLong(javanumber.DoubleBits(v.Floats[i]))
 	case types.KindString:
 		return hashBytes(0, v.Bytes(i))
 	case types.KindVarchar, types.KindChar, types.KindBinary:
@@ -117,15 +101,15 @@ func (h *hasher) javaHash(v *vector.Vector, i int) int32 {
 		day := types.FloorDiv(wall.Hi, types.SecondsPerDay)
 		wall.Hi += (types.ProlepticToHybrid(day) - day) * types.SecondsPerDay // as java.sql.Timestamp counts
 		t := h.zone.LegacyInstant(wall)
-		return foldLong(t.Hi<<30 | int64(t.Lo))
+		return javanumber.HashLong(t.Hi<<30 | int64(t.Lo))
 	case types.KindTimestampLocal: // Instant.hashCode
-		return foldLong(v.Wides[i].Hi) + 51*int32(v.Wides[i].Lo)
+		return javanumber.HashLong(v.Wides[i].Hi) + 51*int32(v.Wides[i].Lo)
 	case types.KindIntervalDayTime: // HashCodeBuilder, over seconds and nanoseconds of one sign
 		seconds, nanos := v.Wides[i].Hi, int32(v.Wides[i].Lo)
 		if seconds < 0 && nanos > 0 {
 			seconds, nanos = seconds+1, nanos-types.NanosPerSecond
 		}
-		return (17*37+foldLong(seconds))*37 + nanos
+		return (17*37+javanumber.HashLong(seconds))*37 + nanos
 	}
 	return int32(v.Ints[i])
 }
@@ -145,9 +129,9 @@ func (h *hasher) appendBytes(dst []byte, v *vector.Vector, i int) []byte {
 	case types.KindBigInt:
 		return binary.BigEndian.AppendUint64(dst, uint64(v.Ints[i]))
 	case types.KindFloat: // Hive converts the bits to a number, and takes the bits of that
-		return binary.BigEndian.AppendUint32(dst, math.Float32bits(float32(floatBits(v.Floats[i]))))
+		return binary.BigEndian.AppendUint32(dst, math.Float32bits(float32(javanumber.FloatBits(v.Floats[i]))))
 	case types.KindDouble:
-		return binary.BigEndian.AppendUint64(dst, math.Float64bits(float64(doubleBits(v.Floats[i]))))
+		return binary.BigEndian.AppendUint64(dst, math.Float64bits(float64(javanumber.DoubleBits(v.Floats[i]))))
 	case types.KindDecimal:
 		a, _ := types.TrimZeros(v.Wide(i), v.Type.Scale)
 		return a.AppendBigEndian(dst)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"hq/ops/udf"
+	"hq/ops/udf/internal/javanumber"
 	"hq/ops/udf/internal/strictmath"
 	"hq/vector"
 	"hq/vector/expr"
@@ -148,30 +149,18 @@ func bindSign(c *udf.Call) error {
 	})(c)
 }
 
-// javaRandom is the generator of java.util.Random.
-type javaRandom uint64
-
-const javaMultiplier = 0x5DEECE66D
-
-func (r *javaRandom) next(bits int) uint64 {
-	*r = (*r*javaMultiplier + 0xB) & (1<<48 - 1)
-	return uint64(*r) >> (48 - bits)
-}
-
-func (r *javaRandom) double() float64 { return float64(r.next(26)<<27+r.next(27)) / (1 << 53) }
-
 func bindRand(c *udf.Call) error {
 	if err := c.Optional(types.Double, 0, types.BigInt); err != nil {
 		return err
 	}
-	generator, seeded := javaRandom(rand.Uint64()), len(c.Args) == 0
+	generator, seeded := javanumber.NewRandom(rand.Int64()), len(c.Args) == 0
 	c.Kernel = func(args []*vector.Vector, n int, out *vector.Vector) error {
 		if !seeded && n > 0 { // only the first row's seed counts
-			generator, seeded = javaRandom(args[0].Value(0).Int^javaMultiplier), true
+			generator, seeded = javanumber.NewRandom(args[0].Value(0).Int), true
 		}
 		out.Resize(n)
 		for i := range out.Floats {
-			out.Floats[i] = generator.double()
+			out.Floats[i] = generator.Double()
 		}
 		return nil
 	}

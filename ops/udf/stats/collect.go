@@ -94,10 +94,12 @@ func (u *unnester) unnest(groups []uint32, states *vector.Vector) {
 	}
 }
 
-// checkBytes returns an error once the spans of v can no longer address its strings.
+// checkBytes returns an error once the spans of v can address few more strings. It leaves a margin for the
+// next batch, since a vector cannot even be made to pass the limit.
 func checkBytes(v *vector.Vector) error {
-	if uint64(len(v.Data)) > vector.MaxBytes {
-		return fault.Errorf(fault.Runtime, "an aggregate has collected over 4 GB of strings")
+	const margin = 256 << 20
+	if uint64(len(v.Data)) > vector.MaxBytes-margin {
+		return fault.Errorf(fault.Runtime, "an aggregate has collected about 4 GB of strings, which is the limit; group by more keys, or collect less")
 	}
 	for _, kid := range v.Kids {
 		if err := checkBytes(kid); err != nil {

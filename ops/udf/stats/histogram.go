@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"hq/ops/udf"
+	"hq/ops/udf/internal/javanumber"
 	"hq/vector"
 	"hq/vector/types"
 )
@@ -13,17 +14,16 @@ import (
 // joins the two that are closest.
 type histogram struct {
 	bins  []bin
-	draws uint64 // the state of Java's generator that breaks ties, relative to its first
+	draws javanumber.Random // the state of Java's generator that breaks ties, relative to its first
 }
 
 // random returns the next double of java.util.Random with Hive's seed.
 func (h *histogram) random() float64 {
-	const multiplier, mask = 0x5DEECE66D, 1<<48 - 1
-	const start = 31183 ^ multiplier
-	first := ((h.draws^start)*multiplier + 0xB) & mask
-	second := (first*multiplier + 0xB) & mask
-	h.draws = second ^ start
-	return float64(first>>22<<27+second>>21) / (1 << 53)
+	start := javanumber.NewRandom(31183)
+	generator := h.draws ^ start
+	x := generator.Double()
+	h.draws = generator ^ start
+	return x
 }
 
 func (h *histogram) add(x float64) {

@@ -9,14 +9,13 @@ import (
 )
 
 func bindConcat(c *udf.Call) error {
-	const longestChar, longestVarchar = 255, 65535
 	binary, fixed, varying, length := len(c.Args) > 0, len(c.Args) > 0, false, 0
 	for _, arg := range c.Args {
 		binary = binary && arg.Type.Kind == types.KindBinary
 		fixed = fixed && arg.Type.Length > 0
 		varying = varying || arg.Type.Kind == types.KindVarchar
 		length += arg.Type.Length
-		fixed = fixed && length <= longestVarchar && (varying || length <= longestChar)
+		fixed = fixed && length <= types.MaxVarcharLength && (varying || length <= types.MaxCharLength)
 	}
 	result, param := types.String, types.String
 	switch {
@@ -121,8 +120,7 @@ func join(c *udf.Call, parts []*vector.Vector, out *vector.Vector) error {
 		}
 	}
 	if total > vector.MaxBytes {
-		c.Fail("the results for one batch of rows exceed 4 GB; lower hq.batch.rows")
-		return c.Failure()
+		return c.TooMuchText()
 	}
 	data, at := vector.Resized(out.Data, int(total)+stride), 0
 	for i := range out.Spans {

@@ -3,6 +3,7 @@ package xpath
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -67,7 +68,7 @@ func (e *evaluator) evaluate(path expression, xml []byte) value {
 // visit counts work, and reports whether the evaluation may go on.
 func (e *evaluator) visit(nodes int) bool {
 	if e.visits += nodes; e.visits > maxVisits && e.err == nil {
-		e.err = errors.New("the path takes too many steps in this document")
+		e.err = fmt.Errorf("the path looks at over %d nodes of one document; use fewer steps such as //", maxVisits)
 	}
 	return e.err == nil
 }

@@ -3,10 +3,10 @@ package javatext
 
 import (
 	"bytes"
-	"math"
 	"time"
 	"unicode/utf16"
 
+	"hq/ops/udf/internal/javanumber"
 	"hq/vector"
 	"hq/vector/types"
 )
@@ -68,18 +68,11 @@ func HashCode(v *vector.Vector, i int) (hash int32, ok bool) {
 	case types.KindTinyInt, types.KindSmallInt, types.KindInt:
 		return int32(v.Ints[i]), true
 	case types.KindBigInt:
-		return int32(v.Ints[i] ^ v.Ints[i]>>32), true
+		return javanumber.HashLong(v.Ints[i]), true
 	case types.KindFloat:
-		if math.IsNaN(v.Floats[i]) {
-			return 0x7fc00000, true
-		}
-		return int32(math.Float32bits(float32(v.Floats[i]))), true
+		return javanumber.FloatBits(v.Floats[i]), true
 	case types.KindDouble:
-		if math.IsNaN(v.Floats[i]) {
-			return 0x7ff80000, true
-		}
-		bits := math.Float64bits(v.Floats[i])
-		return int32(bits ^ bits>>32), true
+		return javanumber.HashLong(javanumber.DoubleBits(v.Floats[i])), true
 	case types.KindString:
 		for _, unit := range utf16.Encode(bytes.Runes(v.Bytes(i))) {
 			hash = 31*hash + int32(unit)
