@@ -242,10 +242,8 @@ class Hive(Engine):
 
     def __init__(self, config: Message) -> None:
         self.command = [config["Hive"]]
-        for setting in (
-            *self.settings,
-            f"tez.am.inline.task.execution.max-tasks={config['Threads']}",
-        ):
+        # It runs one task at a time: with two in one JVM, it misreads RCFile and Avro.
+        for setting in self.settings:
             self.command += ["--hiveconf", setting]
         # The launcher keeps a server for each name of a zone, so this one has a server to itself.
         options = "-XX:TieredStopAtLevel=4 -Xmx8g"

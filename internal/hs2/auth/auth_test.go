@@ -203,6 +203,9 @@ func TestDefaultIsLoopbackAndAGeneratedPassword(t *testing.T) {
 	wantError(t, "NOSASL", err, "no greeting")
 	_, err = d.request(http.MethodPost, func(*http.Request) {})
 	wantError(t, "no header", err, "401 Unauthorized Basic")
+	for until := time.Now().Add(time.Minute); d.FailedLogins() < 7 && time.Now().Before(until); {
+		time.Sleep(time.Millisecond) // a refusal is sent before it is counted
+	}
 	if got := d.FailedLogins(); got != 7 {
 		t.Errorf("%d logins failed, want 7", got)
 	}
