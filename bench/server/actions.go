@@ -64,7 +64,7 @@ func (u *user) dial(ctx context.Context, where string) (*client.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	url.User, url.Password = fmt.Sprint("user", u.seed%20), u.site.password
+	url.User, url.Password = fmt.Sprint("user", u.seed%20), u.site.Password
 	return client.Dial(ctx, url, nil)
 }
 
