@@ -138,7 +138,8 @@ func (p *prober) pairWithFound() error {
 		p.finder.seek(i, first)
 		for more := true; more && !p.isDecided(i); {
 			c.build = p.finder.next(c.build)
-			for more = len(c.build)-len(c.probe) == foundAtOnce; len(c.probe) < len(c.build); {
+			more = len(c.build)-len(c.probe) == foundAtOnce
+			for len(c.probe) < len(c.build) {
 				c.probe = append(c.probe, uint32(i))
 			}
 			if len(c.probe) < p.env.BatchRows {

@@ -42,8 +42,11 @@ func (j *Join) newSearch() (search, error) {
 	if floors != nil && ceilings != nil {
 		return j.newRangeSearch(floors[0], ceilings[0]), nil
 	}
+	if len(j.Keys) > 0 {
+		return nil, nil
+	}
 	for _, cond := range conditions {
-		if equalities := j.alternatives(cond); equalities != nil && len(j.Keys) == 0 {
+		if equalities := j.alternatives(cond); equalities != nil {
 			return j.newEitherSearch(equalities)
 		}
 	}
@@ -53,9 +56,8 @@ func (j *Join) newSearch() (search, error) {
 // A crossing is the positions of two columns of one type, one on each side of a join.
 type crossing struct{ build, probe int }
 
-// crossingOf returns the two arguments of a comparison, and whether the first is the build side's.
-func (j *Join) crossingOf(cond *expr.Expr) (c crossing, buildFirst, ok bool) {
-	a, b := cond.Args[0], cond.Args[1]
+// crossingOf returns where the two arguments of a comparison are, and whether a is the build side's.
+func (j *Join) crossingOf(a, b *expr.Expr) (c crossing, buildFirst, ok bool) {
 	if buildFirst = slices.ContainsFunc(j.Build.Columns, a.Same); !buildFirst {
 		a, b = b, a
 	}
@@ -66,13 +68,13 @@ func (j *Join) crossingOf(cond *expr.Expr) (c crossing, buildFirst, ok bool) {
 // bounds returns the conditions that keep a build column at or below a probe column, and at or above one.
 func (j *Join) bounds(conditions []*expr.Expr) (floors, ceilings []crossing) {
 	for _, cond := range conditions {
-		less := cond.Is(expr.Less) || cond.Is(expr.LessEqual)
-		if !less && !cond.Is(expr.Greater) && !cond.Is(expr.GreaterEqual) {
+		low, high := cond.Inequality()
+		if low == nil {
 			continue
 		}
-		switch c, buildFirst, ok := j.crossingOf(cond); {
+		switch c, buildIsLow, ok := j.crossingOf(low, high); {
 		case !ok:
-		case less == buildFirst:
+		case buildIsLow:
 			floors = append(floors, c)
 		default:
 			ceilings = append(ceilings, c)
@@ -91,7 +93,7 @@ func (j *Join) alternatives(cond *expr.Expr) (equalities []crossing) {
 			if !part.Is(expr.Equal) || len(equalities) > i {
 				continue
 			}
-			if c, _, ok := j.crossingOf(part); ok {
+			if c, _, ok := j.crossingOf(part.Args[0], part.Args[1]); ok {
 				equalities = append(equalities, c)
 			}
 		}

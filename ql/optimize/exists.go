@@ -1,6 +1,8 @@
 package optimize
 
 import (
+	"slices"
+
 	"hq/ops/udf/builtin"
 	"hq/ql/analyze/algebra"
 	"hq/ql/plan"
@@ -20,23 +22,23 @@ func compareExtremes(o *optimizer) error {
 			continue
 		}
 		right := n.In[1]
-		name, at := decidingExtreme(op.Cond, algebra.SetOf(right.Out...))
+		name, value := decidingExtreme(op.Cond, algebra.SetOf(right.Out...))
 		keys := algebra.Map(op.Keys, func(key plan.JoinKey) *expr.Expr { return key.Right })
 		if name == "" || s.rows(right) < rowsPerExtreme*s.groups(right, keys) {
 			continue
 		}
-		extreme, err := builtin.Resolve(o.Call, name, op.Cond.Args[at:at+1])
+		extreme, err := builtin.Resolve(o.Call, name, []*expr.Expr{value})
 		if err != nil {
 			return err
 		}
 		out := algebra.Fresh(o.plan, append(keys, extreme))
-		join, args := &plan.Join{Kind: op.Kind}, [2]*expr.Expr(op.Cond.Args)
+		join, args := &plan.Join{Kind: op.Kind}, slices.Clone(op.Cond.Args)
 		for k, key := range op.Keys {
 			key.Right = out[k]
 			join.Keys = append(join.Keys, key)
 		}
-		args[at] = out[len(keys)]
-		join.Cond = algebra.Test(op.Cond.Name, args[:]...)
+		args[slices.Index(args, value)] = out[len(keys)]
+		join.Cond = algebra.Test(op.Cond.Name, args...)
 		grouped := algebra.Node(&plan.Aggregate{Keys: keys, Calls: []plan.AggregateCall{{Call: extreme}}}, out, right)
 		join.BuildLeft = s.rows(n.In[0]) < s.rows(grouped)
 		n.Op, n.In = join, []*plan.Node{n.In[0], grouped}
@@ -44,21 +46,15 @@ func compareExtremes(o *optimizer) error {
 	return nil
 }
 
-// decidingExtreme returns "max" or "min", and the position of the argument to take it of, if cond orders
-// a value of the right side and one of the left. Otherwise it returns "".
-func decidingExtreme(cond *expr.Expr, onRight algebra.Set) (name string, at int) {
-	less := cond.Is(expr.Less) || cond.Is(expr.LessEqual)
-	if !less && !cond.Is(expr.Greater) && !cond.Is(expr.GreaterEqual) {
-		return "", 0
+// decidingExtreme returns "max" or "min", and the argument to take it of, if cond orders a value of the
+// right side and one of the left. Otherwise it returns "".
+func decidingExtreme(cond *expr.Expr, onRight algebra.Set) (name string, value *expr.Expr) {
+	switch low, high := cond.Inequality(); {
+	case low == nil:
+	case onRight.Covers(low) && !onRight.Touches(high):
+		return "min", low
+	case onRight.Covers(high) && !onRight.Touches(low):
+		return "max", high
 	}
-	if !onRight.Touches(cond.Args[0]) {
-		at = 1
-	}
-	switch {
-	case !onRight.Covers(cond.Args[at]) || onRight.Touches(cond.Args[1-at]):
-		return "", 0
-	case less == (at == 0):
-		return "min", at
-	}
-	return "max", at
+	return "", nil
 }

@@ -47,18 +47,15 @@ type fieldOf struct {
 }
 
 // A fieldPath is the positions of a field in a struct, of one in that, and so on.
-type fieldPath struct {
-	positions []int
-	of        *expr.Expr // the expression that the query has for it
-}
+type fieldPath []int
 
 // replacement returns the column that n can use in place of e, or nil.
 func (f fieldFetcher) replacement(n *plan.Node, e *expr.Expr) *expr.Expr {
-	path, column := fieldPath{of: e}, e
+	path, column := fieldPath(nil), e
 	for ; column.Is(expr.Field) && column.Args[0].Type.Kind == types.KindStruct; column = column.Args[0] {
-		path.positions = slices.Insert(path.positions, 0, int(column.Args[1].Value.Int))
+		path = slices.Insert(path, 0, int(column.Args[1].Value.Int))
 	}
-	if path.positions == nil || !algebra.IsColumn(column) {
+	if path == nil || !algebra.IsColumn(column) {
 		return nil
 	}
 	if _, filters := n.Op.(*plan.Scan); filters {
@@ -100,7 +97,7 @@ func (f fieldFetcher) fetch(n *plan.Node, column *expr.Expr, path fieldPath) (fi
 
 // scanned returns the column of a scan that has a field, which it adds for its filters if need be; or nil.
 func (f fieldFetcher) scanned(n *plan.Node, column *expr.Expr, path fieldPath) *expr.Expr {
-	key := fieldOf{n, column.ID, fmt.Sprint(path.positions)}
+	key := fieldOf{n, column.ID, fmt.Sprint(path)}
 	if field, known := f.fetched[key]; known {
 		return field
 	}
@@ -109,18 +106,19 @@ func (f fieldFetcher) scanned(n *plan.Node, column *expr.Expr, path fieldPath) *
 	if f.fetched[key] = nil; !scan.Spec.ReadsFields(f.Scan, whole) {
 		return nil
 	}
-	whole.Field, whole.Ref = path.positions, f.plan.NewColumn(path.name(column), path.of.Type)
+	whole.Field, whole.Ref = path, f.plan.NewColumn(path.within(column))
 	scan.Spec.Columns = append(slices.Clip(scan.Spec.Columns), whole)
 	n.Op, f.fetched[key] = &scan, whole.Ref
 	return whole.Ref
 }
 
-func (p fieldPath) name(column *expr.Expr) string {
+// within returns the name and the type of the field within a column.
+func (p fieldPath) within(column *expr.Expr) (string, *types.Type) {
 	name, t := column.Name, column.Type
-	for _, position := range p.positions {
+	for _, position := range p {
 		name, t = name+"."+t.Names[position], t.Elems[position]
 	}
-	return name
+	return name, t
 }
 
 // outputFirst makes a column that served only the filters of a scan its first output.

@@ -91,6 +91,18 @@ func (e *Expr) To(t *types.Type) *Expr {
 // Is reports whether e is a call of the named function.
 func (e *Expr) Is(name string) bool { return e.Kind == KindCall && e.Name == name }
 
+// Inequality returns the argument that e keeps below the other, or at most equal to it, and that other.
+// Both are nil unless e is one of <, <=, > and >=.
+func (e *Expr) Inequality() (low, high *Expr) {
+	switch {
+	case e.Is(Less), e.Is(LessEqual):
+		return e.Args[0], e.Args[1]
+	case e.Is(Greater), e.Is(GreaterEqual):
+		return e.Args[1], e.Args[0]
+	}
+	return nil, nil
+}
+
 // Same reports whether e and f are the same tree.
 func (e *Expr) Same(f *Expr) bool {
 	switch {
